@@ -21,7 +21,7 @@ from sakura.search.passages import PASSAGE_BYTES, passages_of
 from sakura.settings.layers import Layers
 from sakura.snapshots import HeldSnapshot
 from sakura.steps.events.commands import find_command
-from sakura.steps.once import Topic
+from sakura.steps.once import CommentMark
 from sakura.text import lines_of
 from tests.fakes.storage import held_store
 
@@ -79,8 +79,10 @@ def arguments(text: str) -> None:
 
 
 def markers(text: str) -> None:
-    read_marker(text, "topic", Topic)
-    assert read_marker(marker("topic", Topic(key=text)) + text, "topic", Topic) == Topic(key=text), "it was not kept"
+    read_marker(text, "topic", CommentMark)
+    assert read_marker(marker("topic", CommentMark(key=text)) + text, "topic", CommentMark) == CommentMark(key=text), (
+        "it was not kept"
+    )
 
 
 def description(text: str) -> None:

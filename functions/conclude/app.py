@@ -1,13 +1,13 @@
 """Ends every execution: closes what a failure left open, and reports the run's metrics."""
 
 from sakura.aws.telemetry import measure
-from sakura.handlers import Task, task
+from sakura.handlers import StepInput, task
 from sakura.steps.events.abandon import abandon
 from sakura.steps.project import Project
 
 
 @task("conclude")
-async def handler(project: Project, state: Task) -> None:
+async def handler(project: Project, state: StepInput) -> None:
     if state.failure is not None:
         await abandon(project, state.job, state.failure)
     run = await project.runs.get(state.job.id)

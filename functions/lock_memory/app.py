@@ -1,10 +1,10 @@
 """Takes the repository's memory lease, which the execution keeps to its end."""
 
-from sakura.handlers import Task, task
+from sakura.handlers import StepInput, task
 from sakura.steps.memory.job import begin
 from sakura.steps.project import Project
 
 
 @task("lock_memory")
-async def handler(project: Project, state: Task) -> None:
+async def handler(project: Project, state: StepInput) -> None:
     await begin(project, state.job)

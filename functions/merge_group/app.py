@@ -1,10 +1,10 @@
 """Passes the check run of a merge group, whose pull requests were reviewed already."""
 
-from sakura.handlers import Task, task
+from sakura.handlers import StepInput, task
 from sakura.steps.project import Project
 from sakura.steps.pulls.merge_group import pass_merge_group
 
 
 @task("merge_group")
-async def handler(project: Project, state: Task) -> None:
+async def handler(project: Project, state: StepInput) -> None:
     await pass_merge_group(project, state.job)

@@ -11,12 +11,12 @@ from sakura.errors import Later
 from sakura.graph.change import ChangeGraph
 from sakura.records.review import FileReceipt, Finding, Receipt, Usage
 from sakura.records.runs import Job
-from sakura.review.brief import Brief
+from sakura.review.brief import Plan
 from sakura.review.history import History
 from sakura.settings import Settings
 from sakura.settings.layers import Layers
 from sakura.steps.memory import job as memory
-from sakura.steps.pulls.briefs import keep_brief
+from sakura.steps.pulls.briefs import keep_plan
 from sakura.store import DAY
 from tests.fakes.model import FakeModel, call
 from tests.fakes.project import project_with
@@ -78,7 +78,7 @@ class Cycle:
         """Whatever expires does, and so do all blobs."""
         self.project.store.state.clock = lambda: time.time() + days * DAY
         self.project.store.blobs.data.clear()
-        self.project.briefs.clear()
+        self.project.plans.clear()
 
     def job(self, kind, **fields):
         return Job(id=f"job{next(self._ids)}", kind=kind, repository=self.project.name, **fields)
@@ -93,7 +93,7 @@ class Cycle:
         await self.project.runs.keep_receipt(job.id, receipt)
         unused = dict.fromkeys(("description", "base", "base_ref", "revision", "trusted"), "")
         unused |= {"settings": Settings(), "graph": ChangeGraph(), "history": History(), "entries": (), "hits": ()}
-        await keep_brief(self.project, job.id, Brief(title=title, head=head, diffs=[DIFF], fresh=[PATH], **unused))
+        await keep_plan(self.project, job.id, Plan(title=title, head=head, diffs=[DIFF], fresh=[PATH], **unused))
         return job.then("reflect", head=head)
 
     async def analysed(self, number, *, asked, outsider):

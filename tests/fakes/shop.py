@@ -12,7 +12,7 @@ from sakura.github.client import Client
 from sakura.github.repository import GitHubRepository
 from sakura.records.runs import Job
 from sakura.runs import Runs
-from sakura.steps.once import patiently
+from sakura.steps.once import retrying
 from sakura.steps.pulls.batch import review_batch
 from sakura.steps.pulls.prepare import prepare
 from sakura.steps.pulls.publish import publish
@@ -71,11 +71,11 @@ class Shop:
     async def step(self, step, job, *arguments):
         """As one Lambda invocation, which shares nothing with the last but the store."""
         async with self.project(app=True) as project:
-            return await patiently(lambda: step(project, job, *arguments))
+            return await retrying(lambda: step(project, job, *arguments))
 
-    async def finish(self, job, plan):
-        await asyncio.gather(*(self.step(review_batch, job, index) for index in range(plan.batches)))
-        if plan.go:
+    async def finish(self, job, steps):
+        await asyncio.gather(*(self.step(review_batch, job, index) for index in range(steps.batches)))
+        if steps.go:
             await self.step(publish, job)
         return await Runs(self.store).get(job.id)
 

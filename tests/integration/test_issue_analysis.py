@@ -8,7 +8,7 @@ import pytest
 from sakura.errors import Later
 from sakura.records.runs import Job
 from sakura.steps.issue import analyse, publish_analysis
-from sakura.steps.once import patiently
+from sakura.steps.once import retrying
 from tests.fakes.github import FakeGitHub
 from tests.fakes.github.signed_in import connect
 from tests.fakes.model import FakeModel, call, error, script
@@ -48,7 +48,7 @@ class Shop:
 
     async def run(self, job):
         await analyse(self.project, job)
-        await patiently(lambda: publish_analysis(self.project, job))
+        await retrying(lambda: publish_analysis(self.project, job))
         return await self.project.runs.get(job.id)
 
 

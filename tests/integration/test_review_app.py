@@ -41,14 +41,14 @@ async def test_a_long_tool_loop_goes_on_in_the_next_invocation_and_pays_for_no_a
     )
     pull = shop.repo.open_pull(BUG)
     job = shop.job(pull)
-    plan = await shop.step(prepare, job)
+    steps = await shop.step(prepare, job)
     async with shop.project(app=True) as project:
         task = asyncio.create_task(review_batch(project, job, 0))
         while len(shop.model.calls) < 3:
             await asyncio.sleep(0.001)
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
-    await shop.finish(job, plan)
+    await shop.finish(job, steps)
     turns = [len(asked.results) for asked in shop.asked("review")]
     assert (turns.count(0), turns.count(1), len(pull.threads)) == (1, 1, 1)
 
@@ -88,20 +88,20 @@ async def test_only_our_own_memory_branch_goes_unreviewed(shop, fork, status):
 async def test_a_newer_push_supersedes_a_running_review_which_spends_nothing_more(shop):
     pull = shop.repo.open_pull(BUG)
     old = shop.job(pull)
-    plan = await shop.step(prepare, old)
+    steps = await shop.step(prepare, old)
     pull.push(cart(line_50="other = BUG"))
     await shop.deliver(pull)
-    assert (await shop.finish(old, plan)).status == "superseded"
+    assert (await shop.finish(old, steps)).status == "superseded"
     assert (len(shop.model.calls), len(pull.threads), conclusions(shop)) == (2, 1, ["cancelled", "success"])
 
 
 async def test_closing_a_pull_request_stops_its_running_review(shop):
     pull = shop.repo.open_pull(BUG)
     job = shop.job(pull)
-    plan = await shop.step(prepare, job)
+    steps = await shop.step(prepare, job)
     pull.close()
     await shop.deliver(pull, kind="recount")
-    assert ((await shop.finish(job, plan)).status, shop.model.calls, conclusions(shop)) == (
+    assert ((await shop.finish(job, steps)).status, shop.model.calls, conclusions(shop)) == (
         "superseded",
         [],
         ["cancelled"],
@@ -114,11 +114,11 @@ async def test_an_old_event_that_comes_late_does_not_displace_the_newer_run(shop
     late = shop.job(pull)
     pull.push(BUG)
     new = shop.job(pull)
-    plan = await shop.step(prepare, new)
+    steps = await shop.step(prepare, new)
     async with shop.project(app=True) as project:
         with pytest.raises(Later):
             await prepare(project, late)
-    assert (await shop.finish(new, plan)).status == "complete"
+    assert (await shop.finish(new, steps)).status == "complete"
     await shop.finish(late, await shop.step(prepare, late))
     assert (len(shop.model.calls), len(pull.reviews), len(pull.threads)) == (2, 1, 1)
 

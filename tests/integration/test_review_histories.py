@@ -249,10 +249,10 @@ async def test_a_skipped_push_stops_the_running_review(shop):
     shop.settings["enable_auto_review"] = False
     pull = shop.repo.open_pull(BUG)
     old = shop.job(pull, asked=True, full=True)
-    plan = await shop.step(prepare, old)
+    steps = await shop.step(prepare, old)
     pull.push(cart(line_5="x = 1"))
     await shop.deliver(pull)
-    await shop.finish(old, plan)
+    await shop.finish(old, steps)
     assert len(shop.model.calls) == 0
 
 

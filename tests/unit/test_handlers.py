@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from sakura import handlers
 from sakura.errors import Denied, Later, Unavailable
-from sakura.handlers import MAX_WAITS, Hopeless, Task, consumer, task, wait_seconds
+from sakura.handlers import MAX_WAITS, Hopeless, StepInput, consumer, task, wait_seconds
 from tests.fakes.stack import ROOT
 from tests.fakes.storage import held_store
 
@@ -74,7 +74,7 @@ def test_only_errors_that_may_pass_are_left_for_a_retry(error, raised):
 
 def test_a_check_run_is_told_our_own_messages_and_no_others():
     def failure(name):
-        return Task(**STATE, error={"Error": name, "Cause": json.dumps({"errorMessage": "the message"})}).failure
+        return StepInput(**STATE, error={"Error": name, "Cause": json.dumps({"errorMessage": "the message"})}).failure
 
     assert failure("Hopeless") == failure("Unavailable") == "the message"
     assert "the message" not in failure("ClientError") and "guid" in failure("ClientError")

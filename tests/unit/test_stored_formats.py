@@ -25,7 +25,7 @@ def stored_kinds(kind=Stored):
         importlib.import_module(module.name)
     for child in kind.__subclasses__():
         if child.__module__.startswith("sakura."):
-            yield f"{child.__module__.split('.')[1]}.{child.__name__}", child
+            yield child.__name__, child
             yield from stored_kinds(child)
 
 

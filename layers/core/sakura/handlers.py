@@ -8,7 +8,6 @@ import random
 import time
 from collections.abc import Callable, Coroutine
 from functools import partial
-from typing import Any
 
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
@@ -17,14 +16,14 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from sakura.aws.telemetry import about, logger, measure
 from sakura.cloud import Cloud
 from sakura.errors import Conflict, Later, SakuraError, SearchDown, Unavailable
+from sakura.ports import Json
 from sakura.records import Record
 from sakura.records.runs import Job
 from sakura.steps.events.turns import turn
 from sakura.steps.project import Project
 
-type Json = dict[str, Any]
 type Handler = Callable[[Json, LambdaContext], Json]
-type Step = Callable[[Project, Task], Coroutine[None, None, Json | None]]
+type TaskStep = Callable[[Project, StepInput], Coroutine[None, None, Json | None]]
 type Receive = Callable[[str], Coroutine[None, None, None]]
 
 PAUSE_MARGIN_SECONDS = 30
@@ -41,7 +40,7 @@ class Hopeless(SakuraError):
     """Running the step again would not help. The state machines know this name, and do not retry."""
 
 
-class Task(Record):
+class StepInput(Record):
     """What passes from state to state. Everything larger is in the store, under the job's id."""
 
     job: Job
@@ -61,7 +60,7 @@ class Task(Record):
         return f"a step kept failing ({name}); Sakura's log has more under the id {self.job.id}"
 
 
-def task(name: str) -> Callable[[Step], Handler]:
+def task(name: str) -> Callable[[TaskStep], Handler]:
     """Make a handler of a step. It returns its state with the step's result, or with the seconds to `wait` first."""
     return lambda step: partial(_handle_task, name, step)
 
@@ -77,8 +76,8 @@ def wait_seconds(asked: float, waits: int) -> int:
     return max(1, math.ceil(asked), round(backoff * random.uniform(0.5, 1.5)))
 
 
-def _handle_task(name: str, step: Step, state: Json, context: LambdaContext) -> Json:
-    work = Task.model_validate(state)
+def _handle_task(name: str, step: TaskStep, state: Json, context: LambdaContext) -> Json:
+    work = StepInput.model_validate(state)
     started = time.monotonic()
     with about(work.job.id, repository=work.job.repository, step=name, after=work.job.after):
         try:
@@ -98,7 +97,7 @@ def _handle_task(name: str, step: Step, state: Json, context: LambdaContext) -> 
     return state | (result or {}) | {"wait": 0, "waits": 0}
 
 
-async def _run(name: str, step: Step, work: Task, seconds_left: float) -> Json | None:
+async def _run(name: str, step: TaskStep, work: StepInput, seconds_left: float) -> Json | None:
     pause_at = time.monotonic() + seconds_left - min(PAUSE_MARGIN_SECONDS, seconds_left / 5)
     at_once = int(os.environ["REPOSITORY_CONCURRENCY"])
     async with (

@@ -18,12 +18,12 @@ class Hold(Record):
     """When it lapses, should its holder have died."""
 
 
-class Ledger(Stored):
+class Spending(Stored):
     spent: int = 0
     holds: dict[str, Hold] = Field(default_factory=dict)
 
 
-class Reviews(Stored):
+class ChargedReviews(Stored):
     """The runs that were charged in one day, and whether each was an outsider's."""
 
     runs: dict[str, bool] = Field(default_factory=dict)
@@ -43,33 +43,33 @@ class Budget:
     refusal: str
 
     async def left(self) -> int:
-        return self.limit - (await self.store.get(self.key, Ledger) or Ledger()).spent
+        return self.limit - (await self.store.get(self.key, Spending) or Spending()).spent
 
     async def hold(self, holder: str, wanted: int, seconds: float) -> int | None:
         """Hold what is wanted, or else all that is left. None: wait, for others hold what they may not need."""
 
-        def take(old: Ledger | None) -> Ledger:
-            ledger = old or Ledger()
+        def take(old: Spending | None) -> Spending:
+            ledger = old or Spending()
             holds = {name: hold for name, hold in ledger.holds.items() if name != holder and hold.until > time.time()}
             free = self.limit - ledger.spent - sum(hold.amount for hold in holds.values())
             if holds and free < wanted and ledger.spent < self.limit:
                 raise _Unchanged
             ours = Hold(amount=max(min(wanted, free), 0), until=time.time() + seconds)
-            return Ledger(spent=ledger.spent, holds=holds | {holder: ours})
+            return Spending(spent=ledger.spent, holds=holds | {holder: ours})
 
         try:
-            ledger = await self.store.update(self.key, Ledger, take, keep_seconds=_KEEP_SECONDS)
+            ledger = await self.store.update(self.key, Spending, take, keep_seconds=_KEEP_SECONDS)
         except _Unchanged:
             return None
         return ledger.holds[holder].amount
 
     async def settle(self, holder: str, spent: int) -> None:
-        def pay(old: Ledger | None) -> Ledger:
-            ledger = old or Ledger()
+        def pay(old: Spending | None) -> Spending:
+            ledger = old or Spending()
             others = {name: hold for name, hold in ledger.holds.items() if name != holder}
-            return Ledger(spent=ledger.spent + spent, holds=others)
+            return Spending(spent=ledger.spent + spent, holds=others)
 
-        await self.store.update(self.key, Ledger, pay, keep_seconds=_KEEP_SECONDS)
+        await self.store.update(self.key, Spending, pay, keep_seconds=_KEEP_SECONDS)
 
 
 def task_budget(store: Store, settings: Settings, run_id: str) -> Budget:
@@ -101,10 +101,10 @@ async def charge_review(store: Store, settings: Settings, run_id: str, outsider:
         if await budget.left() <= 0:
             return budget.refusal
 
-    def charge(old: Reviews | None) -> Reviews:
-        runs = (old or Reviews()).runs
+    def charge(old: ChargedReviews | None) -> ChargedReviews:
+        runs = (old or ChargedReviews()).runs
         if run_id in runs:
-            return Reviews(runs=runs)
+            return ChargedReviews(runs=runs)
         if len(runs) >= limit:
             raise _Unchanged(
                 say(
@@ -115,10 +115,10 @@ async def charge_review(store: Store, settings: Settings, run_id: str, outsider:
             )
         if outsider and sum(runs.values()) >= _share(settings, limit):
             raise _Unchanged(_outsiders(settings, "daily_reviews_per_repo"))
-        return Reviews(runs=runs | {run_id: outsider})
+        return ChargedReviews(runs=runs | {run_id: outsider})
 
     try:
-        await store.update(f"quota/reviews/{now().date()}", Reviews, charge, keep_seconds=_KEEP_SECONDS)
+        await store.update(f"quota/reviews/{now().date()}", ChargedReviews, charge, keep_seconds=_KEEP_SECONDS)
     except _Unchanged as refusal:
         return str(refusal)
     # The day's list alone would charge a run again when its step is retried after midnight.

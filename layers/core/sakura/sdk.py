@@ -12,14 +12,13 @@ from typing import Any, Self
 from sakura.memory.entries import load_entries
 from sakura.memory.entry import Entry
 from sakura.memory.entry_fields import CATEGORIES
+from sakura.ports import Json
 from sakura.records.review import Receipt
 from sakura.steps.ask import Answer, ask
 from sakura.steps.memory.entries import add_entry, clear_entries, forget_entry
 from sakura.steps.project import Project
 from sakura.steps.run import new_job, review_changes
 from sakura.terminal import open_project, working_changes
-
-Json = dict[str, Any]
 
 
 class AsyncSakuraClient:

@@ -18,7 +18,7 @@ from sakura.search.embedded import EmbeddedIndex
 from sakura.settings.layers import Layers
 from sakura.steps.project import Project
 
-Learned = Callable[[Run], None]
+OnLearned = Callable[[Run], None]
 
 
 @asynccontextmanager
@@ -28,7 +28,7 @@ async def open_project(
     *,
     progress: Progress = silent,
     learn: bool = False,
-    learned: Learned | None = None,
+    learned: OnLearned | None = None,
 ) -> AsyncIterator[Project]:
     """The working tree around `workdir`. Open one for each piece of work, since it lists the files once.
 
@@ -57,7 +57,7 @@ async def open_github_project(
     *,
     progress: Progress = silent,
     learn: bool = False,
-    learned: Learned | None = None,
+    learned: OnLearned | None = None,
 ) -> AsyncIterator[Project]:
     """`owner/repo` on GitHub, with no checkout. Otherwise as `open_project`."""
     # Imported here, so that work on a working tree does not wait for an HTTP client to load.
@@ -93,7 +93,7 @@ async def working_changes(project: Project, base: str | None = None) -> Changes:
 
 
 @asynccontextmanager
-async def _learning(project: Project, learn: bool, learned: Learned | None) -> AsyncIterator[Project]:
+async def _learning(project: Project, learn: bool, learned: OnLearned | None) -> AsyncIterator[Project]:
     """Memory work waits until the result has been shown, as in the cloud it waits in a queue."""
     if not learn:
         yield project

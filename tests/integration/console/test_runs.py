@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from sakura.agent.journal import Exchange, Transcript
-from sakura.model.messages import Answer, Call
+from sakura.model.messages import Call, ModelAnswer
 from sakura.records import Stored, now
 from sakura.records.review import FileReceipt, Finding, Receipt, Usage
 from sakura.records.runs import Outcome
@@ -66,7 +66,9 @@ def test_a_huge_receipt_is_abridged_but_keeps_its_counts_and_what_was_not_read(c
 
 def test_a_transcript_comes_in_pages(console):
     console.log("one")
-    exchange = Exchange(told=["x" * 50_000], answer=Answer(calls=[Call(name="read_file", arguments="{}")]), capacity=1)
+    exchange = Exchange(
+        told=["x" * 50_000], answer=ModelAnswer(calls=[Call(name="read_file", arguments="{}")]), capacity=1
+    )
     store, key = console.deployment.store("acme/shop"), "runs/one/journal/review-1"
     wait_for(store.create(key, Stored()))
     wait_for(store.save(key, Transcript(task="review", label="", system="S", prompt="P", exchanges=[exchange] * 20)))

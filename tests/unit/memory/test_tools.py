@@ -4,7 +4,7 @@ import pytest
 
 from sakura.agent.tools import ToolError
 from sakura.memory import documents
-from sakura.memory.documents import open_shelf
+from sakura.memory.documents import list_memory_files
 from sakura.memory.tools import MemoryTools
 from sakura.search.embedded import EmbeddedIndex
 from sakura.search.finder import Finder
@@ -32,12 +32,12 @@ FILES = {
 
 
 async def use(tool_name, files=FILES, **arguments):
-    shelf, store = await open_shelf(HeldSnapshot(files), Settings()), held_store()
+    memory_files, store = await list_memory_files(HeldSnapshot(files), Settings()), held_store()
 
     async def opened():
-        return shelf
+        return memory_files
 
-    finder = Finder(EmbeddedIndex(store.blobs), store, await shelf.passages(), None)
+    finder = Finder(EmbeddedIndex(store.blobs), store, await memory_files.passages(), None)
     [tool] = [tool for tool in MemoryTools(opened, finder.find).tools if tool.name == tool_name]
     return await tool.run(tool.arguments(**arguments))
 
@@ -83,7 +83,7 @@ async def test_no_tool_leaves_the_folder(tool, argument, path):
 async def test_a_symlink_is_no_document():
     snapshot = HeldSnapshot({".sakura/link.md": "../secret.md"})
     snapshot.files[".sakura/link.md"] = snapshot.files[".sakura/link.md"]._replace(mode="symlink")
-    assert (await open_shelf(snapshot, Settings())).sizes == {}
+    assert (await list_memory_files(snapshot, Settings())).sizes == {}
 
 
 async def test_a_misspelt_name_gets_the_nearest_one():
@@ -123,6 +123,8 @@ async def test_a_project_without_the_folder_is_no_error(tool):
 
 async def test_past_the_limit_of_size_the_largest_documents_are_left_out_of_search(monkeypatch):
     monkeypatch.setattr(documents, "SEARCHED_BYTES", 100)
-    shelf = await open_shelf(HeldSnapshot({".sakura/a.md": "big " * 24, ".sakura/b.md": "small " * 2}), Settings())
-    assert shelf.oversized == [".sakura/a.md"]
-    assert [passage.path for passage in await shelf.passages()] == [".sakura/b.md"]
+    memory_files = await list_memory_files(
+        HeldSnapshot({".sakura/a.md": "big " * 24, ".sakura/b.md": "small " * 2}), Settings()
+    )
+    assert memory_files.oversized == [".sakura/a.md"]
+    assert [passage.path for passage in await memory_files.passages()] == [".sakura/b.md"]

@@ -4,7 +4,7 @@ from sakura.language import Speaker
 from sakura.model.tokens import estimate
 from sakura.records import now
 from sakura.records.forge import Actor, Comment, IssueText
-from sakura.review.issue import Case, Submitted, search_words
+from sakura.review.issue import IssueContext, SubmittedAnalysis, search_words
 from sakura.review.issue_comment import analysis_comment
 
 FILES = "https://github.com/acme/shop/blob/abc"
@@ -16,11 +16,13 @@ def issue(number=9, title="Checkout crashes", body=""):
 
 def case(subject=None, comments=()):
     others = [issue(1, "Old crash"), issue(2, "@all **crash**"), issue(3)]
-    return Case(subject or issue(), comments, others, {"Bug": "Broken", "docs": ""}, {"cart.py", "文档/a b.py"})
+    return IssueContext(subject or issue(), comments, others, {"Bug": "Broken", "docs": ""}, {"cart.py", "文档/a b.py"})
 
 
 def believe(**fields):
-    return case().believe(Submitted(**{"category": "bug", "priority": "high", "summary": "It crashes."} | fields))
+    return case().believe(
+        SubmittedAnalysis(**{"category": "bug", "priority": "high", "summary": "It crashes."} | fields)
+    )
 
 
 def test_a_label_needs_to_exist_and_a_confidence_of_seven_tenths():

@@ -5,7 +5,7 @@ from sakura.ports.search import Indexed
 from sakura.settings import Settings
 from sakura.setup.doctor.search import check_index
 from sakura.setup.stack import Stack
-from sakura.steps.search import Outage
+from sakura.steps.search import SearchOutage
 from tests.fakes.deployment import held_deployment
 
 
@@ -27,6 +27,6 @@ async def test_an_index_without_vectors_warns_only_if_there_is_an_embedding_mode
 async def test_a_collection_that_only_the_functions_may_query_is_judged_by_what_they_met(stack):
     stack.outputs["Search"] = "serverless"
     assert (await check_index(stack, Settings())).status == "skipped"
-    await stack.cloud.deployment.store("acme/shop").put("search-outage/run", Outage(why="OpenSearch failed: 403"))
+    await stack.cloud.deployment.store("acme/shop").put("search-outage/run", SearchOutage(why="OpenSearch failed: 403"))
     found = await check_index(stack, Settings())
     assert found.status == "warning" and "403" in found.detail

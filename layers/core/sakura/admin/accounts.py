@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from pydantic import Field, HttpUrl, JsonValue, SecretStr, ValidationError
 
 from sakura.admin.settings import changed_values, chosen_values
-from sakura.admin.visit import Form, Visiting, new_router
+from sakura.admin.visit import CurrentRequest, Form, new_router
 from sakura.audit import account_differences, shown_url
 from sakura.deployment import Deployment
 from sakura.errors import InputError, NotFound
@@ -51,48 +51,48 @@ class ProbeForm(Form):
 
 
 @router.get("/accounts", summary="The accounts, without their keys")
-async def list_accounts(visit: Visiting) -> AccountList:
-    return _listed(await visit.deployment.accounts())
+async def list_accounts(request: CurrentRequest) -> AccountList:
+    return _listed(await request.deployment.accounts())
 
 
 @router.put("/accounts/<name>", summary="Add or change an account")
-async def save_account(visit: Visiting, name: str, form: AccountForm) -> AccountList:
-    say = visit.say
+async def save_account(request: CurrentRequest, name: str, form: AccountForm) -> AccountList:
+    say = request.say
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
         raise InputError(
             say("An account's name is at most 40 lower-case letters, digits and hyphens, as in my-gateway.")
         )
-    async with _changing(visit.deployment) as accounts:
+    async with _changing(request.deployment) as accounts:
         if name not in accounts and len(accounts) >= MAX_ACCOUNTS:
             raise InputError(say("There may be {limit} accounts. Delete one first.", limit=MAX_ACCOUNTS))
         before = accounts.get(name, Account())
         after = accounts[name] = _edited(before, form, say)
-        await visit.audit.add("account.save", name, account_differences(before, after))
+        await request.audit.add("account.save", name, account_differences(before, after))
     return _listed(accounts)
 
 
 @router.delete("/accounts/<name>", summary="Delete an account that no model uses")
-async def delete_account(visit: Visiting, name: str) -> AccountList:
-    say = visit.say
+async def delete_account(request: CurrentRequest, name: str) -> AccountList:
+    say = request.say
     if name == "default":
         raise InputError(say("The default account cannot be deleted. Its key can be removed."))
-    models = build_settings(chosen_values(await visit.deployment.settings())).models
+    models = build_settings(chosen_values(await request.deployment.settings())).models
     if users := [model for model, settings in models.items() if settings.account == name]:
         raise InputError(say("This account serves {models}. Choose another for them first.", models=", ".join(users)))
-    async with _changing(visit.deployment) as accounts:
+    async with _changing(request.deployment) as accounts:
         if (before := accounts.pop(name, None)) is None:
             raise NotFound(say("There is no account named {name}.", name=name[:80]))
-        await visit.audit.add("account.delete", name, account_differences(before, Account()))
+        await request.audit.add("account.delete", name, account_differences(before, Account()))
     return _listed(accounts)
 
 
 @router.post("/connection-test", summary="Send a role's model one small request, through its saved account")
-async def try_connection(visit: Visiting, form: ProbeForm) -> Probe:
-    values = changed_values(await visit.deployment.settings(), form.changes, visit.say)
-    settings = build_settings(values | {"output_language": visit.say.language})
-    result = await probe(Endpoints(await visit.deployment.accounts()), settings, form.role)
+async def try_connection(request: CurrentRequest, form: ProbeForm) -> Probe:
+    values = changed_values(await request.deployment.settings(), form.changes, request.say)
+    settings = build_settings(values | {"output_language": request.say.language})
+    result = await probe(Endpoints(await request.deployment.accounts()), settings, form.role)
     if result.model:
-        await visit.audit.add("connection.test", result.model)
+        await request.audit.add("connection.test", result.model)
     return result
 
 

@@ -16,7 +16,7 @@ from pydantic_core import to_json
 
 from sakura.admin import accounts, audit, files, jobs, memory, runs, settings, statistics, transcripts
 from sakura.admin.page import HEADERS, SignIn, answer
-from sakura.admin.visit import User, Visit
+from sakura.admin.visit import AdminRequest, User
 from sakura.aws.telemetry import about
 from sakura.cloud import Cloud
 from sakura.deployment import ADMINS
@@ -46,7 +46,7 @@ def serve_api(
     if user is None:
         return _refusal(HTTPStatus.UNAUTHORIZED, say("Sign in, and send the ID token."))
     api = _api(admin=user.admin)
-    api.context.update(visit=Visit(user, cloud, say), sign_in=sign_in)
+    api.context.update(admin=AdminRequest(user, cloud, say), sign_in=sign_in)
     with about(event.request_context.request_id, step="admin"):
         try:
             response = asyncio.run(asyncio.wait_for(api.resolve_async(request, context), SECONDS))
@@ -67,7 +67,7 @@ def _api(*, admin: bool) -> APIGatewayRestResolver:
 
     @api.not_found
     def no_route(_: Exception) -> Response[object]:
-        say = api.context["visit"].say
+        say = api.context["admin"].say
         if admin:
             return _problem(HTTPStatus.NOT_FOUND, say("There is no such route. See openapi.json."))
         return _problem(HTTPStatus.FORBIDDEN, say("Only the {group} group may do this.", group=ADMINS))

@@ -7,7 +7,7 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import AwareDatetime
 
 from sakura.admin.editing import diff_lines
-from sakura.admin.visit import Visiting, new_router
+from sakura.admin.visit import CurrentRequest, new_router
 from sakura.audit import Audited
 from sakura.records import Record
 
@@ -28,8 +28,8 @@ class AuditPage(Record):
 
 
 @router.get("/audit", summary="The audit log, newest first")
-async def list_audit(visit: Visiting, before: Annotated[AwareDatetime | None, Query()] = None) -> AuditPage:
-    found = await visit.audit.latest(PAGE + 1, before)
+async def list_audit(request: CurrentRequest, before: Annotated[AwareDatetime | None, Query()] = None) -> AuditPage:
+    found = await request.audit.latest(PAGE + 1, before)
     return AuditPage(records=list(map(_shown, found[:PAGE])), older=found[PAGE - 1].at if found[PAGE:] else None)
 
 

@@ -13,7 +13,7 @@ from sakura.records import Record
 from sakura.settings import Settings
 from sakura.store import Store
 
-Standing = Literal["in_use", "doubted", "stale", "broken"]
+EntryState = Literal["in_use", "doubted", "stale", "broken"]
 
 
 class Ground(Evidence):
@@ -21,7 +21,7 @@ class Ground(Evidence):
 
 
 class EntryFacts(Record):
-    standing: Standing
+    standing: EntryState
     error: str = ""
     """Why it is broken. Then nothing else is known."""
     confidence: float = 0
@@ -54,7 +54,7 @@ async def entry_facts(store: Store, snapshot: Snapshot, path: str, text: str, se
     )
 
 
-async def standings(snapshot: Snapshot, settings: Settings) -> dict[str, Standing]:
+async def standings(snapshot: Snapshot, settings: Settings) -> dict[str, EntryState]:
     """By the file of each entry."""
     loaded = await load_entries(snapshot)
     stale = await stale_entries(loaded.entries, snapshot)
@@ -62,7 +62,7 @@ async def standings(snapshot: Snapshot, settings: Settings) -> dict[str, Standin
     return found | {broken.path: "broken" for broken in loaded.broken}
 
 
-def _standing(entry: Entry, settings: Settings, *, stale: bool) -> Standing:
+def _standing(entry: Entry, settings: Settings, *, stale: bool) -> EntryState:
     if entry.confidence < settings.sakura_memory.entries.min_confidence:
         return "doubted"
     return "stale" if stale else "in_use"

@@ -8,7 +8,7 @@ from pydantic import Field
 from sakura.admin.editing import MAX_BYTES, diff_lines, files_for, limit_of, read_editable
 from sakura.admin.entries import EntryFacts, entry_facts
 from sakura.admin.preview import preview
-from sakura.admin.visit import Form, Visit, Visiting, new_router
+from sakura.admin.visit import AdminRequest, CurrentRequest, Form, new_router
 from sakura.audit import Action, text_difference
 from sakura.errors import InputError, NotFound, SakuraError
 from sakura.language import Speaker
@@ -26,7 +26,7 @@ FILE = "/repositories/<owner>/<repo>/memory/file"
 router = new_router()
 
 
-class Text(Record):
+class FileText(Record):
     revision: str | None = None
     """Git's id for the content. None: there is no such file."""
     text: str = ""
@@ -34,7 +34,7 @@ class Text(Record):
     """Why it cannot be edited here."""
 
 
-class File(Text):
+class File(FileText):
     path: str
     """Relative to `.sakura/`."""
     limit: int
@@ -42,16 +42,16 @@ class File(Text):
     entry: EntryFacts | None
 
 
-class Draft(Form):
+class FileForm(Form):
     path: str = Field(max_length=4096, description="Relative to .sakura/.")
     text: str = Field(max_length=MAX_BYTES)
 
 
-class Edit(Draft):
+class EditForm(FileForm):
     revision: str | None = Field(None, description="Of the text that was edited. Left out for a new file.")
 
 
-class Saved(Record):
+class SavedFile(Record):
     path: str
     revision: str | None
     commit_url: str
@@ -59,23 +59,23 @@ class Saved(Record):
     warnings: tuple[str, ...]
 
 
-class Preview(Record):
+class Rendered(Record):
     html: str
 
 
 class Overtaken(SakuraError):
     """No Conflict, since a commit would then be tried again, and only a person can settle this."""
 
-    def __init__(self, message: str, current: Text, ours: str) -> None:
+    def __init__(self, message: str, current: FileText, ours: str) -> None:
         super().__init__(message)
         self.current = current
         self.diff = diff_lines(current.text, ours)
 
 
 @router.get(FILE, summary="A file's text; for an entry, its sources and its record too")
-async def read_file(visit: Visiting, owner: str, repo: str, path: Annotated[str, Query()]) -> File:
-    say, path = visit.say, full_path(path)
-    async with visit.cloud.open_project((await visit.repository(owner, repo)).name) as project:
+async def read_file(request: CurrentRequest, owner: str, repo: str, path: Annotated[str, Query()]) -> File:
+    say, path = request.say, full_path(path)
+    async with request.cloud.open_project((await request.repository(owner, repo)).name) as project:
         settings = (await project.trusted())[1].settings
         snapshot = (await read_memory(project.memory, settings)).snapshot
         if (path := as_spelled(snapshot.files, path)) not in snapshot.files:
@@ -87,24 +87,26 @@ async def read_file(visit: Visiting, owner: str, repo: str, path: Annotated[str,
 
 
 @router.put(FILE, summary="Create or change a file. A 409 has the newer text in `current`")
-async def save_file(visit: Visiting, owner: str, repo: str, edit: Edit) -> Saved:
-    return await _commit(visit, f"{owner}/{repo}", full_path(edit.path), edit.text, edit.revision)
+async def save_file(request: CurrentRequest, owner: str, repo: str, edit: EditForm) -> SavedFile:
+    return await _commit(request, f"{owner}/{repo}", full_path(edit.path), edit.text, edit.revision)
 
 
 @router.delete(FILE, summary="Delete a file. A 409 has the newer text in `current`")
 async def delete_file(
-    visit: Visiting, owner: str, repo: str, path: Annotated[str, Query()], revision: Annotated[str, Query()]
-) -> Saved:
-    return await _commit(visit, f"{owner}/{repo}", full_path(path), None, revision)
+    request: CurrentRequest, owner: str, repo: str, path: Annotated[str, Query()], revision: Annotated[str, Query()]
+) -> SavedFile:
+    return await _commit(request, f"{owner}/{repo}", full_path(path), None, revision)
 
 
 @router.post("/preview", summary="A text as safe HTML")
-def preview_draft(draft: Draft) -> Preview:
-    return Preview(html=preview(draft.path, draft.text))
+def preview_draft(draft: FileForm) -> Rendered:
+    return Rendered(html=preview(draft.path, draft.text))
 
 
-async def _commit(visit: Visit, repository: str, path: str, text: str | None, revision: str | None) -> Saved:
-    say, before = visit.say, Text()
+async def _commit(
+    request: AdminRequest, repository: str, path: str, text: str | None, revision: str | None
+) -> SavedFile:
+    say, before = request.say, FileText()
     saved: str | None = None
     action: Action = "file.delete" if text is None else "file.edit" if revision else "file.create"
 
@@ -120,18 +122,18 @@ async def _commit(visit: Visit, repository: str, path: str, text: str | None, re
         saved = files[path]
         return files
 
-    async with visit.cloud.open_project((await visit.repository(repository)).name) as project:
+    async with request.cloud.open_project((await request.repository(repository)).name) as project:
         settings = (await project.trusted())[1].settings
         subject = f"chore(sakura): {action.removeprefix('file.')} {short_path(path)} in the console"
-        async with visit.audit.recording(action, short_path(path), repository=project.name) as record:
+        async with request.audit.recording(action, short_path(path), repository=project.name) as record:
             commit = await commit_memory(project.memory, settings, subject, edit)
     url = "/commit/".join(commit.url.rsplit("/blob/", 1)) if commit else ""
     if commit:
         change = text_difference(short_path(path), before.text if before.revision else None, text)
-        await visit.audit.keep(record.model_copy(update={"subject": change.name, "changes": (change,), "url": url}))
+        await request.audit.keep(record.model_copy(update={"subject": change.name, "changes": (change,), "url": url}))
     else:
-        await visit.audit.withdraw(record)
-    return Saved(
+        await request.audit.withdraw(record)
+    return SavedFile(
         path=short_path(path),
         revision=None if saved is None else blob_id(saved.encode()),
         commit_url=url,
@@ -139,13 +141,13 @@ async def _commit(visit: Visit, repository: str, path: str, text: str | None, re
     )
 
 
-async def _text(snapshot: Snapshot, path: str, say: Speaker) -> Text:
+async def _text(snapshot: Snapshot, path: str, say: Speaker) -> FileText:
     if path not in snapshot.files:
-        return Text()
+        return FileText()
     revision = snapshot.files[path].blob
     try:
         text = decode(await read_editable(snapshot, path, say))
     except InputError as refusal:
-        return Text(revision=revision, locked=str(refusal))
+        return FileText(revision=revision, locked=str(refusal))
     locked = say("The index is rebuilt from the entries. Edit those instead.") if path == INDEX else ""
-    return Text(revision=revision, text=text, locked=locked)
+    return FileText(revision=revision, text=text, locked=locked)

@@ -4,7 +4,7 @@ import uuid
 from typing import Literal
 
 from sakura.admin.runs import RETRIABLE, RunLine, find_run
-from sakura.admin.visit import Form, Visit, Visiting, new_router
+from sakura.admin.visit import AdminRequest, CurrentRequest, Form, new_router
 from sakura.errors import Conflict
 from sakura.records import Stored
 from sakura.records.runs import Job
@@ -26,26 +26,26 @@ class Started(Stored):
 
 
 @router.post("/repositories/<owner>/<repo>/runs/<run>/retry", summary="Run it again, as a new run", status_code=202)
-async def retry(visit: Visiting, owner: str, repo: str, run: str) -> RunLine:
-    say, earlier = visit.say, await find_run(visit, owner, repo, run)
+async def retry(request: CurrentRequest, owner: str, repo: str, run: str) -> RunLine:
+    say, earlier = request.say, await find_run(request, owner, repo, run)
     if earlier.status not in RETRIABLE:
         raise Conflict(say("This run is complete or still running, so there is nothing to retry."))
     job = earlier.job
-    installed = await visit.repository(job.repository)
+    installed = await request.repository(job.repository)
     # A review reads whatever the head is now. `sender` stays, so a retry lends no one write access.
     fresh = {"id": _new_id(), "asked": True, "installation": installed.installation}
     job = job.model_copy(update=fresh | ({"head": None} if job.kind == "review" else {}))
-    await visit.audit.add("run.retry", run, repository=job.repository, run=job.id)
-    return await _start(visit, job, title=earlier.title, url=earlier.url)
+    await request.audit.add("run.retry", run, repository=job.repository, run=job.id)
+    return await _start(request, job, title=earlier.title, url=earlier.url)
 
 
 @router.post("/repositories/<owner>/<repo>/memory/jobs", summary="Start a stage of the memory cycle", status_code=202)
-async def start_stage(visit: Visiting, owner: str, repo: str, form: StageForm) -> RunLine:
-    installed = await visit.repository(owner, repo)
+async def start_stage(request: CurrentRequest, owner: str, repo: str, form: StageForm) -> RunLine:
+    installed = await request.repository(owner, repo)
     job = Job(id=_new_id(), kind=form.kind, repository=installed.name, installation=installed.installation, asked=True)
-    await visit.audit.add("job.start", job.kind, repository=job.repository, run=job.id)
-    started = await _start(visit, job)
-    store = visit.deployment.store(job.repository)
+    await request.audit.add("job.start", job.kind, repository=job.repository, run=job.id)
+    started = await _start(request, job)
+    store = request.deployment.store(job.repository)
     await store.put(f"console/{job.kind}", Started(run=job.id), keep_seconds=KEEP_SECONDS)
     return started
 
@@ -55,13 +55,13 @@ async def last_started(store: Store) -> list[RunLine]:
     return [RunLine.of(run) for run in runs if run]
 
 
-async def _start(visit: Visit, job: Job, **known: str) -> RunLine:
+async def _start(request: AdminRequest, job: Job, **known: str) -> RunLine:
     """The run is logged here, and not by its first step, so that it can be watched while it waits in a queue."""
-    runs = Runs(visit.deployment.store(job.repository))
+    runs = Runs(request.deployment.store(job.repository))
     await runs.begin(job)
     await runs.note(job.id, **known)
     try:
-        await visit.cloud.submit(job)
+        await request.cloud.submit(job)
     except BaseException:
         await runs.finish(job.id, "failed", "the job could not be started; the admin function's log says why")
         raise

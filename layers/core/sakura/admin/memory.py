@@ -6,10 +6,10 @@ from typing import Annotated
 from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import StringConstraints
 
-from sakura.admin.entries import Standing, standings
+from sakura.admin.entries import EntryState, standings
 from sakura.admin.jobs import last_started
 from sakura.admin.runs import RunLine
-from sakura.admin.visit import Form, Visit, Visiting, new_router
+from sakura.admin.visit import AdminRequest, CurrentRequest, Form, new_router
 from sakura.deployment import Installed
 from sakura.errors import SakuraError
 from sakura.memory.commits import read_memory
@@ -51,7 +51,7 @@ class RepositoryPage(Record):
 class FileLine(Record):
     path: str
     """Relative to `.sakura/`."""
-    standing: Standing | None
+    standing: EntryState | None
     """For an entry. Only those in use reach a prompt."""
 
 
@@ -83,17 +83,19 @@ class Found(Record):
 
 @router.get("/repositories", summary="The installed repositories, and whether each has memory")
 async def list_repositories(
-    visit: Visiting, containing: Annotated[str, Query()] = "", offset: Annotated[int, Query(ge=0)] = 0
+    request: CurrentRequest, containing: Annotated[str, Query()] = "", offset: Annotated[int, Query(ge=0)] = 0
 ) -> RepositoryPage:
-    found = [installed for installed in await visit.repositories() if containing.strip().lower() in installed.name]
+    found = [installed for installed in await request.repositories() if containing.strip().lower() in installed.name]
     end = offset + PAGE
-    lines = await asyncio.gather(*(_look_into(visit, installed) for installed in found[offset:end]))
+    lines = await asyncio.gather(*(_look_into(request, installed) for installed in found[offset:end]))
     return RepositoryPage(repositories=lines, later=end if found[end:] else None)
 
 
 @router.get("/repositories/<owner>/<repo>/memory", summary="The files in .sakura/, and where the cycle stands")
-async def show_folder(visit: Visiting, owner: str, repo: str, containing: Annotated[str, Query()] = "") -> Folder:
-    async with visit.cloud.open_project((await visit.repository(owner, repo)).name) as project:
+async def show_folder(
+    request: CurrentRequest, owner: str, repo: str, containing: Annotated[str, Query()] = ""
+) -> Folder:
+    async with request.cloud.open_project((await request.repository(owner, repo)).name) as project:
         settings = (await project.trusted())[1].settings
         view = await read_memory(project.memory, settings)
         standing = await standings(view.snapshot, settings)
@@ -118,18 +120,18 @@ async def show_folder(visit: Visiting, owner: str, repo: str, containing: Annota
 
 
 @router.post("/repositories/<owner>/<repo>/memory/search", summary="Search the documents, as a review would")
-async def search(visit: Visiting, owner: str, repo: str, form: SearchForm) -> Found:
+async def search(request: CurrentRequest, owner: str, repo: str, form: SearchForm) -> Found:
     warnings: list[str] = []
-    async with visit.cloud.open_project((await visit.repository(owner, repo)).name) as project:
+    async with request.cloud.open_project((await request.repository(owner, repo)).name) as project:
         trusted, resolved = await project.trusted()
         hits = await search_documents(project, trusted, resolved.settings, form.query, RESULTS, warnings)
     return Found(results=[hit.model_copy(update={"path": short_path(hit.path)}) for hit in hits], warnings=warnings)
 
 
-async def _look_into(visit: Visit, installed: Installed) -> RepositoryLine:
+async def _look_into(request: AdminRequest, installed: Installed) -> RepositoryLine:
     """One repository that cannot be read does not hide the others."""
     try:
-        async with visit.cloud.open_project(installed.name) as project:
+        async with request.cloud.open_project(installed.name) as project:
             paths = _in_folder((await project.memory.read()).snapshot)
     except SakuraError as error:
         return RepositoryLine(name=installed.name, allowed=installed.allowed, problem=str(error))

@@ -11,7 +11,7 @@ from typing import Annotated, Self
 from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import Field
 
-from sakura.admin.visit import Visit, Visiting, new_router
+from sakura.admin.visit import AdminRequest, CurrentRequest, new_router
 from sakura.errors import NotFound
 from sakura.records import Record
 from sakura.records.review import Receipt, Usage
@@ -78,16 +78,16 @@ class RunDetail(Record):
 
 @router.get("/runs", summary="Runs, newest first")
 async def list_runs(
-    visit: Visiting,
+    request: CurrentRequest,
     repository: Annotated[str | None, Query()] = None,
     kind: Annotated[JobKind | None, Query()] = None,
     status: Annotated[RunStatus | None, Query()] = None,
     before: Annotated[str | None, Query()] = None,
 ) -> RunPage:
-    names = [installed.name for installed in await visit.repositories()]
+    names = [installed.name for installed in await request.repositories()]
     wanted = (
         run
-        for run in await logged_runs(visit, [(await visit.repository(repository)).name] if repository else names)
+        for run in await logged_runs(request, [(await request.repository(repository)).name] if repository else names)
         if kind in (None, run.job.kind) and status in (None, run.status) and (not before or _place(run) < before)
     )
     runs = heapq.nlargest(PAGE + 1, wanted, key=_place)
@@ -96,9 +96,9 @@ async def list_runs(
 
 
 @router.get("/repositories/<owner>/<repo>/runs/<run>", summary="A run, with its receipt and its findings' outcomes")
-async def show_run(visit: Visiting, owner: str, repo: str, run: str) -> RunDetail:
-    logged = await find_run(visit, owner, repo, run)
-    store = visit.deployment.store(logged.job.repository)
+async def show_run(request: CurrentRequest, owner: str, repo: str, run: str) -> RunDetail:
+    logged = await find_run(request, owner, repo, run)
+    store = request.deployment.store(logged.job.repository)
     receipt = await Runs(store).receipt(run)
     if receipt is None:
         return RunDetail(run=RunLine.of(logged))
@@ -114,17 +114,17 @@ async def show_run(visit: Visiting, owner: str, repo: str, run: str) -> RunDetai
     )
 
 
-async def find_run(visit: Visit, owner: str, repo: str, run: str) -> Run:
-    say, runs = visit.say, Runs(visit.deployment.store((await visit.repository(owner, repo)).name))
+async def find_run(request: AdminRequest, owner: str, repo: str, run: str) -> Run:
+    say, runs = request.say, Runs(request.deployment.store((await request.repository(owner, repo)).name))
     logged = await runs.get(run) if re.fullmatch(r"[\w-]{1,80}", run) else None
     if logged is None:
         raise NotFound(say("There is no such run. Runs are kept for 90 days."))
     return logged
 
 
-async def logged_runs(visit: Visit, repositories: Sequence[str]) -> list[Run]:
+async def logged_runs(request: AdminRequest, repositories: Sequence[str]) -> list[Run]:
     """A search is logged only so that its tokens are metered."""
-    logs = await asyncio.gather(*(Runs(visit.deployment.store(name)).all() for name in repositories))
+    logs = await asyncio.gather(*(Runs(request.deployment.store(name)).all() for name in repositories))
     return [run for log in logs for run in log if not run.job.id.startswith("search-")]
 
 

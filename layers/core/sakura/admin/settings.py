@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field, JsonValue
 from pydantic_core import to_jsonable_python
 
-from sakura.admin.visit import Form, Visiting, new_router
+from sakura.admin.visit import CurrentRequest, Form, new_router
 from sakura.audit import setting_differences
 from sakura.deployment import StoredSettings
 from sakura.errors import InputError
@@ -35,7 +35,7 @@ _SECTIONS: dict[Section, str] = {
 router = new_router()
 
 
-class Described(Record):
+class SettingLine(Record):
     key: str
     section: Section
     kind: Literal["bool", "int", "float", "str", "tuple"]
@@ -50,8 +50,8 @@ class Configuration(Record):
     revision: int
     values: dict[str, JsonValue]
     """By dotted key: what has been set. The rest has its default."""
-    settings: list[Described]
-    model_settings: list[Described]
+    settings: list[SettingLine]
+    model_settings: list[SettingLine]
     """What may be set under `models.NAME.`."""
     models: dict[str, dict[str, JsonValue]]
     """Each model that is in use or has settings, with what holds where it has none of its own."""
@@ -63,18 +63,18 @@ class SettingsForm(Form):
 
 
 @router.get("/settings", summary="Every setting, with its help and its value")
-async def show_settings(visit: Visiting) -> Configuration:
-    return _configuration(await visit.deployment.settings())
+async def show_settings(request: CurrentRequest) -> Configuration:
+    return _configuration(await request.deployment.settings())
 
 
 @router.put("/settings", summary="Change settings, all or none. They apply from the next run")
-async def save_settings(visit: Visiting, form: SettingsForm) -> Configuration:
-    stored = await visit.deployment.settings()
-    before, after = chosen_values(stored), changed_values(stored, form.changes, visit.say)
-    _require_accounts(after, before, {"default", *await visit.deployment.accounts()}, visit.say)
+async def save_settings(request: CurrentRequest, form: SettingsForm) -> Configuration:
+    stored = await request.deployment.settings()
+    before, after = chosen_values(stored), changed_values(stored, form.changes, request.say)
+    _require_accounts(after, before, {"default", *await request.deployment.accounts()}, request.say)
     if changes := setting_differences(before, after):
-        async with visit.audit.recording("settings.change", changes=changes):
-            stored = await visit.deployment.save_settings(after, over=form.revision)
+        async with request.audit.recording("settings.change", changes=changes):
+            stored = await request.deployment.save_settings(after, over=form.revision)
     return _configuration(stored)
 
 
@@ -128,8 +128,8 @@ def _configuration(stored: StoredSettings) -> Configuration:
     )
 
 
-def _described(key: Key) -> Described:
-    return Described.model_validate(
+def _described(key: Key) -> SettingLine:
+    return SettingLine.model_validate(
         {
             "key": key.name.removeprefix("models.NAME."),
             "section": next(section for section, pattern in _SECTIONS.items() if re.fullmatch(pattern, key.name)),

@@ -10,7 +10,7 @@ from typing import Annotated
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
 from sakura.admin.runs import logged_runs
-from sakura.admin.visit import Visiting, new_router
+from sakura.admin.visit import CurrentRequest, new_router
 from sakura.records import Record, now
 from sakura.records.runs import Outcome, Run
 
@@ -68,15 +68,15 @@ class Sample:
 
 @router.get("/statistics", summary="Reviews, acted-on rate, cost and time")
 async def show_statistics(
-    visit: Visiting,
+    request: CurrentRequest,
     days: Annotated[int, Query(ge=1, le=90)] = 30,
     repository: Annotated[str | None, Query()] = None,
 ) -> Statistics:
-    known = [installed.name for installed in await visit.repositories()]
-    names = [(await visit.repository(repository)).name] if repository else known
+    known = [installed.name for installed in await request.repositories()]
+    names = [(await request.repository(repository)).name] if repository else known
     runs, outcomes = await asyncio.gather(
-        logged_runs(visit, names),
-        asyncio.gather(*(visit.deployment.store(name).scan("outcome/", Outcome) for name in names)),
+        logged_runs(request, names),
+        asyncio.gather(*(request.deployment.store(name).scan("outcome/", Outcome) for name in names)),
     )
     today = now().date()
     total, by_repository = Sample(), defaultdict[str, Sample](Sample)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
 from sakura.admin.runs import find_run
-from sakura.admin.visit import Visiting, new_router
+from sakura.admin.visit import CurrentRequest, new_router
 from sakura.agent.journal import Transcript, transcripts
 from sakura.records import Record
 from sakura.text import shorten
@@ -34,12 +34,12 @@ class TranscriptPage(Record):
 
 @router.get("/repositories/<owner>/<repo>/runs/<run>/transcript", summary="The messages of a run's conversations")
 async def show_transcript(
-    visit: Visiting, owner: str, repo: str, run: str, offset: Annotated[int, Query(ge=0)] = 0
+    request: CurrentRequest, owner: str, repo: str, run: str, offset: Annotated[int, Query(ge=0)] = 0
 ) -> TranscriptPage:
-    job = (await find_run(visit, owner, repo, run)).job
+    job = (await find_run(request, owner, repo, run)).job
     messages = [
         Message(conversation=number, task=kept.task, label=kept.label, by=by, text=shorten(text, MESSAGE_CHARS))
-        for number, kept in enumerate(await transcripts(visit.deployment.store(job.repository), job.id))
+        for number, kept in enumerate(await transcripts(request.deployment.store(job.repository), job.id))
         for by, text in _said(kept)
     ]
     end = offset + PAGE

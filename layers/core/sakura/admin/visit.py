@@ -43,7 +43,7 @@ class User:
 
 
 @dataclass(frozen=True)
-class Visit:
+class AdminRequest:
     user: User
     cloud: Cloud
     say: Speaker
@@ -69,9 +69,9 @@ class Visit:
         return installed
 
 
-def _visit(request: Request) -> Visit:
-    visit: Visit = request.context["visit"]
-    return visit
+def _current_request(request: Request) -> AdminRequest:
+    current: AdminRequest = request.context["admin"]
+    return current
 
 
-Visiting = Annotated[Visit, Depends(_visit)]
+CurrentRequest = Annotated[AdminRequest, Depends(_current_request)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sakura.model.failures import TooLarge
 from sakura.model.limits import limits, role_of
-from sakura.model.messages import Answer, Request, Turn
+from sakura.model.messages import ModelAnswer, Request, Turn
 from sakura.model.tokens import estimate, head
 from sakura.prompts import render
 from sakura.settings import Settings
@@ -17,7 +17,7 @@ type Summarise = Callable[[str, Sequence[Turn], int], Awaitable[str | None]]
 """From the notes so far and the turns since, new notes of at most so many tokens. None if they cannot be had."""
 
 
-class History:
+class Dialog:
     """The opening and the latest turn are always sent. Older turns become notes when they take too much room."""
 
     def __init__(self, settings: Settings, opening: Request, summarise: Summarise) -> None:
@@ -97,7 +97,7 @@ def _fitted(turn: Turn, tokens: int) -> Turn:
     left = tokens - turn.model_copy(update={"results": tuple(least)}).tokens
     if left < 0:
         remark = f"Your last answer was too long to keep. {head(' '.join((turn.remark, *turn.results)), tokens // 2)}"
-        return Turn(answer=Answer(text="…"), remark=remark)
+        return Turn(answer=ModelAnswer(text="…"), remark=remark)
     results = []
     for result, shortest in zip(turn.results, least, strict=True):
         kept = result if estimate(result) <= left + estimate(shortest) else head(result, left) + _CUT

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from sakura.agent.session import Session
 from sakura.errors import Later
-from sakura.model.messages import Answer, Request
+from sakura.model.messages import ModelAnswer, Request
 from sakura.records import Record, Stored, now
 from sakura.runs import KEEP_SECONDS
 from sakura.store import Store
@@ -19,7 +19,7 @@ from sakura.store import Store
 class Exchange(Record):
     told: tuple[str, ...]
     """The tools' results and our remark, as the model had them for this answer. Empty for the first."""
-    answer: Answer
+    answer: ModelAnswer
     capacity: int
     """The most tokens that the request could hold."""
 
@@ -65,7 +65,7 @@ class Journal:
         """Until this is said, asking again draws on the same total timeout."""
         self._waited = 0
 
-    async def ask(self, request: Request, capacity: int) -> Answer:
+    async def ask(self, request: Request, capacity: int) -> ModelAnswer:
         if (exchange := self.upcoming) is None:
             told = [text for turn in request.turns[-1:] for text in (*turn.results, turn.remark) if text]
             exchange = Exchange(told=tuple(map(_storable, told)), answer=await self._live(request), capacity=capacity)
@@ -73,7 +73,7 @@ class Journal:
         self._position += 1
         return exchange.answer
 
-    async def _live(self, request: Request) -> Answer:
+    async def _live(self, request: Request) -> ModelAnswer:
         paused_after, began = self._transcript.paused_after, time.monotonic()
         waited = max(self._waited, paused_after or 0)
         deadline = self._session.deadline(waited, resumed=paused_after is not None)

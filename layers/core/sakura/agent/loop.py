@@ -6,7 +6,7 @@ from typing import Any, overload
 from pydantic import BaseModel
 
 from sakura.agent.compression import compression_prompt
-from sakura.agent.history import History
+from sakura.agent.history import Dialog
 from sakura.agent.journal import Journal
 from sakura.agent.patience import Patience
 from sakura.agent.session import Session
@@ -14,7 +14,7 @@ from sakura.agent.tools import Finish, Malformed, Tool, ToolError, declare, read
 from sakura.errors import ModelFailed
 from sakura.model.failures import TooLarge
 from sakura.model.limits import limits, role_of
-from sakura.model.messages import Answer, Call, Request, Turn
+from sakura.model.messages import Call, ModelAnswer, Request, Turn
 from sakura.model.tokens import head
 from sakura.prompts import instructions
 from sakura.settings import Settings
@@ -103,7 +103,7 @@ class _Conversation:
         self._tools = {tool.name: tool for tool in tools}
         self._finish = finish
         self._ending = f"call {finish.name}" if finish else "give your answer"
-        self._history = History(session.settings, opening, self._summarise)
+        self._history = Dialog(session.settings, opening, self._summarise)
         self._patience = Patience()
         self._may_be_silent = False
         self.salvaged: tuple[BaseModel, int] | None = None
@@ -124,7 +124,7 @@ class _Conversation:
                 self._patience.unusable(f"did not {self._ending}" if answer.text else "answered with nothing")
                 self._remark(answer.text, f"That cannot be used. When you are done, {self._ending}.")
 
-    async def _ask(self) -> Answer:
+    async def _ask(self) -> ModelAnswer:
         while True:
             if replayed := self._journal.upcoming:
                 self._history.capacity = replayed.capacity
@@ -146,9 +146,9 @@ class _Conversation:
 
     def _remark(self, text: str, remark: str) -> None:
         # Servers refuse an assistant's message that is empty.
-        self._history.add(Turn(answer=Answer(text=text or "…"), remark=remark))
+        self._history.add(Turn(answer=ModelAnswer(text=text or "…"), remark=remark))
 
-    async def _act(self, answer: Answer) -> BaseModel | None:
+    async def _act(self, answer: ModelAnswer) -> BaseModel | None:
         """Run the calls in order, since one may write what the next reads. The closing call comes last."""
         closing = [call for call in answer.calls if self._finish and call.name == self._finish.name]
         outcomes = [None if call in closing else await self._run(call) for call in answer.calls]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from sakura.errors import BudgetSpent, ModelFailed, Superseded
 from sakura.model.client import Attempt
-from sakura.model.failures import Hiccup
+from sakura.model.failures import Transient
 from sakura.quota import Budget, daily_budgets, task_budget
 from sakura.records import Stored
 from sakura.runs import Runs
@@ -24,7 +24,7 @@ class Clock(Stored):
     started: float
 
 
-class Outage(Stored):
+class ModelOutage(Stored):
     """The requests that a model has failed since it last answered."""
 
     since: float
@@ -93,7 +93,7 @@ class RunMeter:
     async def _outage(self, attempt: Attempt) -> AsyncIterator[None]:
         """When a model is down, a run's requests share one total timeout and do not each sit through their own."""
         key, began = f"outage/{self.run_id}/{attempt.model}", time.time()
-        outage = await self.store.get(key, Outage)
+        outage = await self.store.get(key, ModelOutage)
         # One request that always fails says more about the request than about the model.
         if outage and len(outage.requests) > 1:
             left = outage.since + self.settings.ai_api_total_timeout_seconds - began
@@ -102,12 +102,12 @@ class RunMeter:
             attempt.seconds = min(attempt.seconds, left)
         try:
             yield
-        except Hiccup as hiccup:
-            ours = Outage(since=began, requests=frozenset([attempt.request]), reason=str(hiccup))
+        except Transient as failure:
+            ours = ModelOutage(since=began, requests=frozenset([attempt.request]), reason=str(failure))
 
-            def join(old: Outage | None) -> Outage:
+            def join(old: ModelOutage | None) -> ModelOutage:
                 return old.model_copy(update={"requests": old.requests | ours.requests}) if old else ours
 
-            await self.store.update(key, Outage, join, keep_seconds=DAY)
+            await self.store.update(key, ModelOutage, join, keep_seconds=DAY)
             raise
         await self.store.delete(key)

@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
-from sakura.model.messages import Call, Json, read_json
+from sakura.model.messages import Call, read_json
+from sakura.ports import Json
 
 
 class ToolError(Exception):

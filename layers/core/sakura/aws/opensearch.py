@@ -9,9 +9,10 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sakura.errors import SearchDown
+from sakura.ports import Json
 from sakura.ports.search import Indexed, Matches
 
 if TYPE_CHECKING:
@@ -25,8 +26,6 @@ REFRESH_SECONDS = 20
 PAUSE_SECONDS = 0.5
 PAGE = 1000
 _BUSY = (429, 502, 503, 504)
-
-type Json = dict[str, Any]
 
 
 class OpenSearchIndex:

@@ -14,7 +14,7 @@ from sakura.cli.target import target_options
 from sakura.errors import SakuraError
 from sakura.settings.layers import Layers
 from sakura.setup.doctor.deployed import check_deployment
-from sakura.setup.doctor.diagnosis import Report, counted, failed, skipped
+from sakura.setup.doctor.diagnosis import Diagnoses, counted, failed, skipped
 from sakura.setup.doctor.local import check_machine
 from sakura.setup.stack import NoStack, Target, find_stack
 
@@ -33,7 +33,7 @@ async def command(call: Invocation, stack: str | None, region: str | None, profi
     """
     layers, target = Layers.from_environment(call.sets), Target(stack, region, profile)
     found = None
-    report: Report = {}
+    report: Diagnoses = {}
     if not local:
         call.progress("Looking for the stack")
         try:
@@ -51,7 +51,7 @@ async def command(call: Invocation, stack: str | None, region: str | None, profi
     return Exit.DONE if healthy else Exit.FINDINGS
 
 
-def _shown(title: str, report: Report) -> Group:
+def _shown(title: str, report: Diagnoses) -> Group:
     table = Table.grid(padding=(0, 1))
     table.add_column()
     table.add_column(no_wrap=True, min_width=14)

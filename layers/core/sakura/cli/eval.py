@@ -15,7 +15,7 @@ from sakura.errors import InputError
 from sakura.local.cases import load_cases
 from sakura.review.matching import how_matched
 from sakura.review.scores import Figure, Marked, Score
-from sakura.steps.evaluate import Memory, Replayed, past_cases, replay, scores
+from sakura.steps.evaluate import MemorySwitch, Replayed, past_cases, replay, scores
 from sakura.steps.memory.topics import WHO_COUNTS
 
 _ROWS = {
@@ -25,7 +25,7 @@ _ROWS = {
     "tokens_per_review": ("tokens per review", "{:,.0f}"),
     "cost_usd_per_review": ("cost per review", "${:.4f}"),
 }
-_SIDES: dict[str, tuple[Memory, ...]] = {"both": ("on", "off"), "on": ("on",), "off": ("off",)}
+_SIDES: dict[str, tuple[MemorySwitch, ...]] = {"both": ("on", "off"), "on": ("on",), "off": ("off",)}
 
 
 @click.command("eval")
@@ -99,7 +99,7 @@ def _notes(replayed: Sequence[Replayed], *, by_model: bool) -> list[str]:
     return notes
 
 
-def _cases_table(replayed: Sequence[Replayed], wanted: Sequence[Memory]) -> Table:
+def _cases_table(replayed: Sequence[Replayed], wanted: Sequence[MemorySwitch]) -> Table:
     def cell(review: Marked) -> str:
         said = f"found {sum(review.found)} of {len(review.found)}, comments: {len(review.findings)}"
         return "failed" if review.failure else said
@@ -110,7 +110,7 @@ def _cases_table(replayed: Sequence[Replayed], wanted: Sequence[Memory]) -> Tabl
     return table
 
 
-def _scores_table(scored: Mapping[Memory, Score]) -> Table:
+def _scores_table(scored: Mapping[MemorySwitch, Score]) -> Table:
     def cell(figure: Figure, form: str) -> str:
         if figure.value is None:
             return "unknown"
@@ -124,6 +124,6 @@ def _scores_table(scored: Mapping[Memory, Score]) -> Table:
     return table
 
 
-def _table(first: str, sides: Sequence[Memory]) -> Table:
+def _table(first: str, sides: Sequence[MemorySwitch]) -> Table:
     headers = [first, *(f"memory {side}" for side in sides)]
     return Table(*(Column(header, overflow="fold") for header in headers), box=None, header_style=f"bold {PINK}")

@@ -64,6 +64,6 @@ async def command(
 
 
 def _settings_used(project: Project) -> Settings:
-    """Without asking GitHub again. A review that failed before it had a brief never saw the repository's."""
-    brief = next(iter(project.briefs.values()), None)
-    return brief.settings if brief else project.layers.without_repository().settings
+    """Without asking GitHub again. A review that failed before it had a plan never saw the repository's."""
+    plan = next(iter(project.plans.values()), None)
+    return plan.settings if plan else project.layers.without_repository().settings

@@ -9,15 +9,13 @@ import httpx
 from sakura.errors import Conflict, Denied, ForgeError, Later, NotFound, Refused, SakuraError, Unavailable
 from sakura.text import shorten
 
-type Json = dict[str, Any]
-
 UNTOLD_WAIT = 60
 _LIMITED = re.compile(r"rate limit|abuse detection|submitted too quickly", re.IGNORECASE)
 _PASSING = re.compile(r"something went wrong|timeout|timed out|try again", re.IGNORECASE)
 _TOKEN = re.compile(r"\b(?:gh[oprsu]_|github_pat_|eyJ)[\w.-]+")
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
     response: httpx.Response
     body: Any
 
@@ -44,7 +42,7 @@ def rest_failure(response: httpx.Response, what: str) -> SakuraError | None:
     return Unavailable(said) if status >= 500 or status == 408 else Refused(said)
 
 
-def graphql_failure(answer: Answer, what: str) -> SakuraError | None:
+def graphql_failure(answer: Reply, what: str) -> SakuraError | None:
     """GraphQL reports limits and denials with status 200."""
     response, body = answer
     errors = body.get("errors") or []
@@ -66,9 +64,9 @@ def graphql_failure(answer: Answer, what: str) -> SakuraError | None:
     )
 
 
-def read_answer(response: httpx.Response, what: str) -> Answer:
+def read_answer(response: httpx.Response, what: str) -> Reply:
     try:
-        return Answer(response, response.json() if response.content else {})
+        return Reply(response, response.json() if response.content else {})
     except ValueError:
         raise Unavailable(f"the answer to {what} is not JSON. Is {response.url.host} GitHub's API?") from None
 

@@ -7,9 +7,9 @@ from urllib.parse import quote
 from pydantic import Field, SecretStr
 
 from sakura.errors import InputError, NotFound
-from sakura.github.answers import Json
 from sakura.github.auth import AppAuth
 from sakura.github.client import Client
+from sakura.ports import Json
 from sakura.records import Record
 
 

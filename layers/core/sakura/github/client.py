@@ -12,8 +12,9 @@ from typing import Any, Protocol, Self
 import httpx
 
 from sakura.errors import InputError, Later, Refused, Unavailable
-from sakura.github.answers import Answer, Json, SignedOut, graphql_failure, read_answer, rest_failure, unreachable
+from sakura.github.answers import Reply, SignedOut, graphql_failure, read_answer, rest_failure, unreachable
 from sakura.github.waiting import together
+from sakura.ports import Json
 
 PUBLIC_API = "https://api.github.com"
 PAGE = 100
@@ -135,7 +136,7 @@ class Client:
 
         await self._persist(what, save, attempts=2, seconds=DOWNLOAD_SECONDS)
 
-    async def _get(self, path: str, query: Mapping[str, str | int]) -> Answer:
+    async def _get(self, path: str, query: Mapping[str, str | int]) -> Reply:
         what = f"GET {path}"
         return await self._persist(what, functools.partial(self._send, what, "GET", self.api_url + path, query, None))
 
@@ -164,7 +165,7 @@ class Client:
         query: Mapping[str, str | int] | None,
         body: Json | None,
         headers: dict[str, str],
-    ) -> Answer:
+    ) -> Reply:
         response = await self._http.request(method, url, params=query, json=body, headers=headers)
         if failure := rest_failure(response, what):
             raise failure

@@ -7,7 +7,7 @@ import hashlib
 import re
 from typing import Any
 
-Json = dict[str, Any]
+from sakura.ports import Json
 
 ACTIONS = {
     "pull_request": {"opened", "synchronize", "reopened", "ready_for_review", "edited", "closed"},

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sakura.errors import NotFound
-from sakura.github.answers import Json
 from sakura.github.nodes import COMMENT_FIELDS, PAGE_INFO, actor, all_nodes, comment_fields
 from sakura.github.remote import Remote
+from sakura.ports import Json
 from sakura.records import now
 from sakura.records.forge import Comment, IssueText
 

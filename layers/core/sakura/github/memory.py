@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from sakura.errors import Conflict, Denied, InputError, Later, NotFound, Refused, Unavailable
-from sakura.github.answers import Json
 from sakura.github.overlay import Overlay, overlay
 from sakura.github.proposal import Proposal, Proposals
 from sakura.github.remote import Remote
 from sakura.github.snapshots import Snapshots
 from sakura.github.trees import tree_entry
 from sakura.github.waiting import together
+from sakura.ports import Json
 from sakura.ports.files import MEMORY_BRANCH, MEMORY_FOLDER, Commit, MemoryView, Snapshot
 from sakura.records.forge import About
 from sakura.snapshots import HeldSnapshot, blob_id

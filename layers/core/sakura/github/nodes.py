@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from sakura.github.answers import Json
+from sakura.ports import Json
 from sakura.records import now
 from sakura.records.forge import Actor
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from sakura.errors import Conflict, NotFound, Refused
-from sakura.github.answers import Json
 from sakura.github.nodes import actor, nodes
 from sakura.github.remote import Remote
 from sakura.github.waiting import both, together
+from sakura.ports import Json
 from sakura.ports.files import MEMORY_BRANCH
 
 TITLE = "chore(sakura): update memory"

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from sakura.errors import NotFound, Superseded
-from sakura.github.answers import Json
 from sakura.github.nodes import COMMENT_FIELDS, PAGE_INFO, actor, all_nodes, comment_fields, nodes
 from sakura.github.remote import Remote
 from sakura.github.snapshots import Snapshots
 from sakura.github.waiting import both, together
+from sakura.ports import Json
 from sakura.ports.files import Snapshot
 from sakura.records.forge import ChangedFile, Changes, Comment, PostedReview, Pull, Reaction, Thread
 

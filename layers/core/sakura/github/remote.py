@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from sakura.errors import InputError, NotFound
-from sakura.github.answers import Json
 from sakura.github.client import Client
+from sakura.ports import Json
 
 
 @dataclass(frozen=True)

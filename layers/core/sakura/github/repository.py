@@ -3,7 +3,6 @@
 from urllib.parse import quote
 
 from sakura.errors import Denied, NotFound
-from sakura.github.answers import Json
 from sakura.github.client import Client
 from sakura.github.issues import GitHubConversation, GitHubIssues
 from sakura.github.memory import GitHubMemory
@@ -13,6 +12,7 @@ from sakura.github.remote import Remote
 from sakura.github.reviews import GitHubCheckRuns, GitHubReviews
 from sakura.github.snapshots import ARCHIVE_BYTES, Snapshots
 from sakura.github.waiting import Turns
+from sakura.ports import Json
 from sakura.ports.files import Snapshot
 from sakura.ports.storage import Blobs
 from sakura.records.forge import About

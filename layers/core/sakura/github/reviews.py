@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sakura.github.answers import Json
 from sakura.github.remote import Remote
+from sakura.ports import Json
 from sakura.records.forge import Conclusion, InlineComment, Thread
 from sakura.text import shorten
 

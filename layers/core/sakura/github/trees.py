@@ -4,9 +4,9 @@ import json
 import zlib
 from collections.abc import Mapping
 
-from sakura.github.answers import Json
 from sakura.github.remote import Remote
 from sakura.github.waiting import together
+from sakura.ports import Json
 from sakura.ports.files import Mode, TreeFile
 
 _MODES: dict[str, Mode] = {"100755": "executable", "120000": "symlink", "160000": "submodule"}

@@ -11,13 +11,13 @@ from sakura.records import now
 
 def keep_cleared(files: Mapping[str, bytes]) -> Path:
     """The folder that holds the copies, laid out as the repository was."""
-    shelf = state_folder() / "cleared"
+    memory_files = state_folder() / "cleared"
     try:
-        shelf.mkdir(exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix=f"{now():%Y%m%d-%H%M%S}-", dir=shelf))
+        memory_files.mkdir(exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix=f"{now():%Y%m%d-%H%M%S}-", dir=memory_files))
         for path, data in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(data)
     except OSError as error:
-        raise InputError(f"cannot keep a copy in {shelf} ({error.strerror}), so nothing was removed") from error
+        raise InputError(f"cannot keep a copy in {memory_files} ({error.strerror}), so nothing was removed") from error
     return folder

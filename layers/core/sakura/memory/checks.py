@@ -40,7 +40,7 @@ class Check(Record):
     pattern: str | dict[str, Any] | None = None
     rule: dict[str, Any] | None = None
     constraints: dict[str, Any] | None = None
-    message: typed.Line = ""
+    message: typed.OneLine = ""
     severity: Annotated[Severity, BeforeValidator(typed.one_of(SEVERITIES))] = "minor"
 
     def covers(self, path: str) -> bool:

@@ -6,7 +6,7 @@ from sakura.agent.loop import converse, room
 from sakura.agent.session import Session
 from sakura.agent.tools import Tool
 from sakura.errors import ModelFailed
-from sakura.memory.draft import Draft, Remit
+from sakura.memory.draft import Draft, EditLimits
 from sakura.memory.folder import LESSONS, OVERVIEW, as_spelled, is_reflection, short_path
 from sakura.memory.ledger import Tally
 from sakura.memory.recall import recall
@@ -24,11 +24,11 @@ UNCHANGED = "UNCHANGED"
 """Tells a considered "nothing to add" from an apology, in any language."""
 
 
-def remit(settings: Settings) -> Remit:
+def edit_limits(settings: Settings) -> EditLimits:
     """Both files in both conversations: a model that does all its work in the first is not wrong."""
     sizes = settings.sakura_memory.consolidation
     limits = {OVERVIEW.lower(): sizes.max_sakura_chars, LESSONS.lower(): sizes.max_memory_chars}
-    return Remit(lambda path: limits.get(path.lower()), "SAKURA.md and memory.md")
+    return EditLimits(lambda path: limits.get(path.lower()), "SAKURA.md and memory.md")
 
 
 def rewound(tally: Tally, draft: Draft, default_branch: Snapshot) -> Tally:

@@ -23,7 +23,7 @@ def is_document(path: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class MemoryFiles:
     """`.sakura/` as a model may see it."""
 
     snapshot: Snapshot
@@ -46,7 +46,7 @@ class Shelf:
         return [passage for path in paths for passage in passages_of(path, texts.get(path, ""))]
 
 
-async def open_shelf(trusted: Snapshot, settings: Settings) -> Shelf:
+async def list_memory_files(trusted: Snapshot, settings: Settings) -> MemoryFiles:
     """Leaves out the entries that must reach no prompt, their index, and links, which could lead anywhere."""
     usable = {entry.file for entry in (await recall(trusted, settings)).entries}
     sizes = {
@@ -54,4 +54,4 @@ async def open_shelf(trusted: Snapshot, settings: Settings) -> Shelf:
         for path, file in trusted.files.items()
         if path.startswith(FOLDER) and file.mode in ("file", "executable") and (path in usable or not in_entries(path))
     }
-    return Shelf(trusted, dict(sorted(sizes.items())))
+    return MemoryFiles(trusted, dict(sorted(sizes.items())))

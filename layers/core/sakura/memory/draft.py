@@ -15,7 +15,7 @@ MAX_EDITABLE_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Remit:
+class EditLimits:
     """What an agent may write."""
 
     limit: Callable[[str], int | None]
@@ -26,10 +26,12 @@ class Remit:
 class Draft:
     """A Snapshot too, so that the reading tools show what the writing tools did."""
 
-    def __init__(self, base: Snapshot, waiting: Mapping[str, str], remit: Remit, found: Mapping[str, str]) -> None:
+    def __init__(
+        self, base: Snapshot, waiting: Mapping[str, str], edit_limits: EditLimits, found: Mapping[str, str]
+    ) -> None:
         self._base = base
         self._waiting = waiting
-        self._remit = remit
+        self._edit_limits = edit_limits
         self._found = found
         self._first_found = found
         self.whole = base.whole
@@ -40,14 +42,16 @@ class Draft:
         self.edits = 0
 
     @classmethod
-    async def of(cls, base: Snapshot, waiting: Mapping[str, str], remit: Remit, redoing: "Draft | None") -> "Draft":
+    async def of(
+        cls, base: Snapshot, waiting: Mapping[str, str], edit_limits: EditLimits, redoing: "Draft | None"
+    ) -> "Draft":
         """`redoing` is the draft that lost to a person's edit, which this one then takes care to keep."""
         paths = [
             path
             for path, file in base.files.items()
-            if path.startswith(FOLDER) and remit.limit(path) and _is_editable(file)
+            if path.startswith(FOLDER) and edit_limits.limit(path) and _is_editable(file)
         ]
-        draft = cls(base, waiting, remit, await read_texts(base, paths))
+        draft = cls(base, waiting, edit_limits, await read_texts(base, paths))
         if redoing:
             draft._first_found = redoing._first_found
         return draft
@@ -81,7 +85,7 @@ class Draft:
 
     def limit(self, path: str) -> int:
         """A file that a person made larger than its limit may shrink, but not grow."""
-        return max(self._remit.limit(path) or 0, len(self._found.get(path, "")))
+        return max(self._edit_limits.limit(path) or 0, len(self._found.get(path, "")))
 
     def write(self, typed: str, content: str) -> str:
         return self._edit(typed, lambda _: content)
@@ -114,9 +118,9 @@ class Draft:
         try:
             path = as_spelled(self.files, full_path(typed))
         except InputError as error:
-            raise ToolError(f"Refused: {error}. You may write {self._remit.description}.") from error
-        if self._remit.limit(path) is None:
-            raise ToolError(f"Refused: you may write only {self._remit.description}, not {typed!r}.")
+            raise ToolError(f"Refused: {error}. You may write {self._edit_limits.description}.") from error
+        if self._edit_limits.limit(path) is None:
+            raise ToolError(f"Refused: you may write only {self._edit_limits.description}, not {typed!r}.")
         if path in self.files and not _is_editable(self.files[path]):
             raise ToolError(f"Refused: {typed} is a link, or too large to edit. Leave it as it is.")
         if any(path.startswith(f"{other}/") or other.startswith(f"{path}/") for other in self.files):

@@ -40,9 +40,9 @@ class Evidence(Record):
 class Entry(Record):
     model_config = ConfigDict(extra="forbid")
 
-    name: typed.Line = ""
+    name: typed.OneLine = ""
     """Empty only in a draft, which is named as it is saved."""
-    description: typed.Line = ""
+    description: typed.OneLine = ""
     type: typed.Type = "project"
     category: typed.Category = "conventions"
     confidence: typed.Confidence = 1.0
@@ -53,12 +53,12 @@ class Entry(Record):
     evidence: tuple[Evidence, ...] = ()
     check: Any = None
     """As it was written: a check that is invalid is reported when checks run, and costs the entry nothing."""
-    withhold: typed.Line | None = None
+    withhold: typed.OneLine | None = None
     """The kind of finding that a maintainer dismissed."""
     pinned: typed.Switch = False
-    author: typed.Line = ""
-    source_task_id: int | typed.Line | None = None
-    source_task_title: typed.Line | None = None
+    author: typed.OneLine = ""
+    source_task_id: int | typed.OneLine | None = None
+    source_task_title: typed.OneLine | None = None
     """With the id, the work that a script or an agent was doing when it saved the entry."""
     created_at: typed.Moment | None = None
     updated_at: typed.Moment | None = None

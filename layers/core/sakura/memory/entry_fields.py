@@ -103,7 +103,7 @@ def lower_keys(fields: dict[object, object]) -> dict[str, object]:
     return {str(key).strip().casefold(): value for key, value in fields.items() if value not in (None, "")}
 
 
-Line = Annotated[str, BeforeValidator(_line)]
+OneLine = Annotated[str, BeforeValidator(_line)]
 FilePath = Annotated[str, BeforeValidator(_path)]
 Category = Annotated[CategoryName, BeforeValidator(one_of(CATEGORIES))]
 Type = Annotated[TypeName, BeforeValidator(one_of(TYPES))]

@@ -14,7 +14,7 @@ from sakura.memory.entry import SAKURA, Entry, Evidence
 from sakura.memory.merging import absorb, with_sources
 from sakura.memory.recall import missing_evidence
 from sakura.ports.files import Snapshot
-from sakura.search.terms import likeness
+from sakura.search.terms import similarity
 from sakura.settings import Settings
 
 FIRST_CONFIDENCE = 0.7
@@ -107,8 +107,8 @@ class EntryEditor:
             return same
         # "Do not report X" and "X is wrong" share their words and mean the opposite.
         peers = [entry for entry in self.entries.entries if bool(entry.withhold) == bool(draft.withhold)]
-        nearest = max(peers, key=lambda entry: likeness(entry.content, draft.content), default=None)
-        return nearest if nearest and likeness(nearest.content, draft.content) >= TWIN_LIKENESS else None
+        nearest = max(peers, key=lambda entry: similarity(entry.content, draft.content), default=None)
+        return nearest if nearest and similarity(nearest.content, draft.content) >= TWIN_LIKENESS else None
 
     def _add(self, draft: Entry) -> str:
         confidence = draft.confidence if "confidence" in draft.model_fields_set else FIRST_CONFIDENCE
@@ -168,7 +168,7 @@ class EntryEditor:
     def _heir(self, retired: Entry, reason: str) -> Entry | None:
         def claim(entry: Entry) -> float:
             named = re.search(rf"(?<![\w-]){re.escape(entry.name)}(?![\w-])", reason)
-            return bool(named) + likeness(entry.content, retired.content) + 0.3 * (entry.name in self._saved)
+            return bool(named) + similarity(entry.content, retired.content) + 0.3 * (entry.name in self._saved)
 
         best = max(self.entries.entries, key=claim, default=None)
         return best if best and claim(best) >= 0.45 else None

@@ -5,7 +5,7 @@ from sakura.agent.session import Session
 from sakura.agent.tools import Tool
 from sakura.errors import ModelFailed
 from sakura.memory.answers import substance
-from sakura.memory.draft import Draft, Remit
+from sakura.memory.draft import Draft, EditLimits
 from sakura.memory.folder import LESSONS, OVERVIEW, TOPICS, as_spelled, short_path
 from sakura.memory.ledger import Tally
 from sakura.memory.recall import recall
@@ -21,7 +21,7 @@ def _limit(path: str) -> int | None:
     return MAX_DOCUMENT_CHARS if path.startswith(TOPICS) and path.lower().endswith(".md") else None
 
 
-REMIT = Remit(_limit, "Markdown files (*.md) in rules/, docs/ and plans/")
+EDIT_LIMITS = EditLimits(_limit, "Markdown files (*.md) in rules/, docs/ and plans/")
 
 
 async def extract(session: Session, draft: Draft, tools: list[Tool], tally: Tally) -> None:

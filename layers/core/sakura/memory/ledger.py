@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from sakura.memory.folder import LESSONS, OVERVIEW, is_reflection
 from sakura.records import Stored
-from sakura.settings import Memory
+from sakura.settings import MemorySettings
 from sakura.store import DAY, Store
 
 LATEST = 200
@@ -30,7 +30,7 @@ class Tally(Stored):
     """The paths of the last reflections, in the order in which they were counted."""
 
     @classmethod
-    def of_files(cls, paths: Iterable[str], settings: Memory) -> "Tally":
+    def of_files(cls, paths: Iterable[str], settings: MemorySettings) -> "Tally":
         """For a folder that was filled elsewhere, where the cycle is taken to have run on time."""
         count = sum(map(is_reflection, paths))
         return cls(
@@ -54,7 +54,7 @@ class Reflection(Stored):
     counted: bool = False
 
 
-class Proposal(Stored):
+class ProposalLink(Stored):
     url: str
 
 
@@ -62,7 +62,7 @@ class Proposal(Stored):
 class Ledger:
     store: Store
 
-    async def tally(self, paths: Iterable[str], settings: Memory) -> Tally:
+    async def tally(self, paths: Iterable[str], settings: MemorySettings) -> Tally:
         """The stored tally, or else the one that the repository's `paths` imply."""
         return await self.store.get(_TALLY, Tally) or Tally.of_files(paths, settings)
 
@@ -109,12 +109,12 @@ class Ledger:
 
     async def proposal_url(self) -> str:
         """The open pull request from `sakura/memory`, as the last memory job saw it. Empty if there was none."""
-        proposal = await self.store.get(_PROPOSAL, Proposal)
+        proposal = await self.store.get(_PROPOSAL, ProposalLink)
         return proposal.url if proposal else ""
 
     async def keep_proposal_url(self, url: str) -> None:
         if url != await self.proposal_url():
-            await self.store.put(_PROPOSAL, Proposal(url=url))
+            await self.store.put(_PROPOSAL, ProposalLink(url=url))
         if url:
             await self.store.create(_PROPOSING, Stored())
 

@@ -19,11 +19,11 @@ from sakura.memory.entry_tools import EntryEditor, SaveMemory
 from sakura.memory.folder import in_folder
 from sakura.memory.recall import Recall, missing_evidence
 from sakura.memory.topics import Correction, Dispute, Topic
-from sakura.memory.vetting import vet_check
+from sakura.memory.vetting import try_check
 from sakura.model.tokens import estimate, head
 from sakura.ports.files import Snapshot
 from sakura.prompts import instructions, render
-from sakura.search.terms import likeness
+from sakura.search.terms import similarity
 from sakura.settings import Settings
 
 
@@ -167,7 +167,7 @@ class Study:
         old = self.editor.entries.get(lesson.name)
         paths = old.paths if old and lesson.paths is None else lesson.paths
         try:
-            await vet_check(lesson.check, paths or (), fixes, await self.default_branch())
+            await try_check(lesson.check, paths or (), fixes, await self.default_branch())
         except InputError as error:
             return str(error)
         return ""
@@ -179,7 +179,9 @@ def _affinity(lesson: SaveLesson, topic: Topic) -> float:
         texts += [topic.finding.title, topic.finding.path]
     elif isinstance(topic, Correction):
         texts += [topic.code.rpartition("\n")[2], *(fix.path for fix in topic.fixes)]
-    return likeness(" ".join([lesson.name, lesson.description, lesson.content, *(lesson.paths or ())]), " ".join(texts))
+    return similarity(
+        " ".join([lesson.name, lesson.description, lesson.content, *(lesson.paths or ())]), " ".join(texts)
+    )
 
 
 def _neighbours(path: str) -> str:

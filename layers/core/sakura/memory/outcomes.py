@@ -42,7 +42,7 @@ class Outcomes:
         outcomes = await self.store.scan("outcome/", Outcome)
         return sorted(outcomes.values(), key=lambda outcome: outcome.raised_at, reverse=True)
 
-    async def telling(self) -> list[Outcome]:
+    async def noteworthy(self) -> list[Outcome]:
         """The latest fixes and dismissals. An ignored finding teaches nothing."""
         return [outcome for outcome in await self.all() if outcome.outcome in ("fixed", "dismissed")][:LATEST]
 

@@ -1,4 +1,4 @@
-"""The four tools with which an agent reads `.sakura/`. A path is only ever looked up among the shelf's."""
+"""The four tools with which an agent reads `.sakura/`. A path is only ever looked up among the listed ones."""
 
 import difflib
 import math
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from sakura.agent.tools import Arguments, Tool, ToolError
-from sakura.memory.documents import Shelf
+from sakura.memory.documents import MemoryFiles
 from sakura.memory.folder import FOLDER, REFLECTIONS, as_spelled, reflections, short_path
 from sakura.search.finder import Hit
 from sakura.search.passages import without_front_matter
@@ -48,7 +48,7 @@ class Reflections(Paged):
 
 @dataclass(frozen=True)
 class MemoryTools:
-    shelf: Callable[[], Awaitable[Shelf]]
+    memory_files: Callable[[], Awaitable[MemoryFiles]]
     find: Callable[[str, int], Awaitable[list[Hit]]]
 
     @property
@@ -66,17 +66,17 @@ class MemoryTools:
         return "\n\n".join(found) or "No document matches. read_sakura_docs with no path lists what there is."
 
     async def _document(self, asked: Document) -> str:
-        shelf = await self.shelf()
+        memory_files = await self.memory_files()
         name = _within(asked.doc_path)
-        if folder := [path for path in shelf.documents if path.startswith(_folder(name))]:
-            return await _previews(shelf, folder, asked.page)
+        if folder := [path for path in memory_files.documents if path.startswith(_folder(name))]:
+            return await _previews(memory_files, folder, asked.page)
         if not name:
             return "The project has no documents in .sakura/ yet."
-        path = _choose([path for path in shelf.sizes if path.lower().endswith(".md")], FOLDER, name)
-        return _page_of((await read_texts(shelf.snapshot, [path])).get(path) or "The file is empty.", asked.page)
+        path = _choose([path for path in memory_files.sizes if path.lower().endswith(".md")], FOLDER, name)
+        return _page_of((await read_texts(memory_files.snapshot, [path])).get(path) or "The file is empty.", asked.page)
 
     async def _directory(self, asked: Directory) -> str:
-        sizes = (await self.shelf()).sizes
+        sizes = (await self.memory_files()).sizes
         folder = _folder(_within(asked.subdirectory))
         inside = {path[len(folder) :]: size for path, size in sizes.items() if path.lower().startswith(folder.lower())}
         if not inside and folder != FOLDER:
@@ -88,13 +88,13 @@ class MemoryTools:
         return "\n".join(shown) + footer or "The project has no .sakura/ folder yet."
 
     async def _reflections(self, asked: Reflections) -> str:
-        shelf = await self.shelf()
-        paths = reflections(shelf.sizes)[::-1]
+        memory_files = await self.memory_files()
+        paths = reflections(memory_files.sizes)[::-1]
         if name := _within(asked.file_name):
             paths = [_choose(paths, REFLECTIONS, name.removeprefix(short_path(REFLECTIONS)))]
         if not (paths := paths[: min(asked.count, PAGE_NAMES)]):
             return "There are no reflections yet."
-        texts = await read_texts(shelf.snapshot, paths)
+        texts = await read_texts(memory_files.snapshot, paths)
         return _page_of("\n\n".join(f"[{short_path(path)}]\n{texts.get(path, '')}" for path in paths), asked.page)
 
 
@@ -119,12 +119,14 @@ def _choose(paths: Collection[str], folder: str, name: str) -> str:
     raise ToolError(f"{folder} has no Markdown file {shorten(name, 200)!r}. {hint}")
 
 
-async def _previews(shelf: Shelf, paths: Sequence[str], page: int) -> str:
+async def _previews(memory_files: MemoryFiles, paths: Sequence[str], page: int) -> str:
     shown, footer = _page(paths, page, PAGE_DOCUMENTS)
-    texts = await read_texts(shelf.snapshot, [path for path in shown if shelf.sizes[path] <= _PREVIEWED_BYTES])
+    texts = await read_texts(
+        memory_files.snapshot, [path for path in shown if memory_files.sizes[path] <= _PREVIEWED_BYTES]
+    )
     openings = {path: " ".join(without_front_matter(text).split()) for path, text in texts.items()}
     rows = (
-        f"{short_path(path)} ({shelf.sizes[path]} bytes): {shorten(openings.get(path, '…'), _PREVIEW_CHARS)}"
+        f"{short_path(path)} ({memory_files.sizes[path]} bytes): {shorten(openings.get(path, '…'), _PREVIEW_CHARS)}"
         for path in shown
     )
     return "\n".join(rows) + footer

@@ -17,7 +17,7 @@ FILES_PER_MATCH = 50
 MOST_FILES, MOST_FETCHED_FILES = 2000, 200
 
 
-async def vet_check(written: object, paths: Sequence[str], fixes: Iterable[Fix], default_branch: Snapshot) -> None:
+async def try_check(written: object, paths: Sequence[str], fixes: Iterable[Fix], default_branch: Snapshot) -> None:
     """`paths` are those of its entry. Raises InputError, which says what to change."""
     check, applies = read_check(written), matcher(paths or ["*"])
     caught = [

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from sakura.model.catalogue import priced
-from sakura.model.messages import Answer, Json, Request, Turn, call_from, distinct_ids, text_from
+from sakura.model.messages import ModelAnswer, Request, Turn, call_from, distinct_ids, text_from
+from sakura.ports import Json
 from sakura.records.review import Usage
 from sakura.settings import ModelSettings
 
@@ -34,7 +35,7 @@ def _messages(turn: Turn, ids: list[str]) -> Iterator[Json]:
         yield {"role": "user", "content": turn.remark}
 
 
-def answer(reply: Json, prices: ModelSettings) -> Answer:
+def answer(reply: Json, prices: ModelSettings) -> ModelAnswer:
     choice = reply["choices"][0]
     message = choice["message"]
     counts = reply.get("usage") or {}
@@ -45,7 +46,7 @@ def answer(reply: Json, prices: ModelSettings) -> Answer:
         cached_tokens=details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens") or 0,
         output_tokens=counts.get("completion_tokens") or 0,
     )
-    return Answer(
+    return ModelAnswer(
         text=text_from(message.get("content")),
         calls=tuple(call_from(call.get("id"), call["function"]) for call in message.get("tool_calls") or ()),
         cut_off=choice.get("finish_reason") in ("length", "content_filter"),

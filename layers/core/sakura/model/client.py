@@ -18,10 +18,11 @@ from sakura.model import embeddings
 from sakura.model.catalogue import chosen, profile
 from sakura.model.deadline import Deadline
 from sakura.model.dialect import Dialect
-from sakura.model.failures import Hiccup, Rejected, TooLarge, truncated
+from sakura.model.failures import Rejected, TooLarge, Transient, truncated
 from sakura.model.limits import limits, model_for, role_of
-from sakura.model.messages import Answer, Json, Request
+from sakura.model.messages import ModelAnswer, Request
 from sakura.model.tokens import estimate
+from sakura.ports import Json
 from sakura.records.review import Usage
 from sakura.settings import Account, ModelSettings, Settings
 
@@ -86,7 +87,7 @@ class Models:
         for connection in self._connections.values():
             await connection.close()
 
-    async def complete(self, request: Request, deadline: Deadline | None = None) -> Answer:
+    async def complete(self, request: Request, deadline: Deadline | None = None) -> ModelAnswer:
         role = role_of(request.task)
         model = model_for(self._settings, role)
         if not model:
@@ -96,7 +97,7 @@ class Models:
         cap = request.max_output or limits(self._settings, role).max_output
         deadline, request_id = deadline or self._deadline(), uuid.uuid4().hex
 
-        async def send() -> Answer:
+        async def send() -> ModelAnswer:
             attempt = Attempt(request_id, model, deadline, self._settings.ai_api_timeout_seconds, request.tokens, cap)
             async with self._meter(attempt):
                 dialect, reply = await self._negotiate(request, attempt, known)
@@ -178,4 +179,4 @@ def _understanding(who: str) -> Iterator[None]:
     try:
         yield
     except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise Hiccup(f"{who} sent something that is not an answer; is its API OpenAI's?", attempts=3) from error
+        raise Transient(f"{who} sent something that is not an answer; is its API OpenAI's?", attempts=3) from error

@@ -12,8 +12,9 @@ import openai
 from pydantic import HttpUrl, ValidationError
 
 from sakura.errors import ModelFailed
-from sakura.model.failures import Complaint, Hiccup
-from sakura.model.messages import Json, read_json
+from sakura.model.failures import Complaint, Transient
+from sakura.model.messages import read_json
+from sakura.ports import Json
 from sakura.settings import Account
 
 _OPENAI = "https://api.openai.com/v1"
@@ -62,12 +63,12 @@ class Connection:
             message = (
                 f"{who} timed out after {seconds:.3g} seconds; ai_api_timeout_seconds and its total give it longer"
             )
-            raise Hiccup(message, attempts=3) from None
+            raise Transient(message, attempts=3) from None
         except openai.APIStatusError as error:
             raise self._failure(who, error.status_code, error.response.text, error.response.headers) from None
         except openai.APIConnectionError as error:
             cause = self._without_keys(str(error.__cause__ or error))
-            raise Hiccup(f"{who} could not be reached; check its base URL ({cause})") from None
+            raise Transient(f"{who} could not be reached; check its base URL ({cause})") from None
         reply = _parsed(data.decode(errors="replace"))
         if not isinstance(reply, dict) or reply.get("error"):
             raise self._failure(who, 200, data.decode(errors="replace"), {})

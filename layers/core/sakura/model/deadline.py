@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential, wait_random
 
 from sakura.errors import Later, ModelFailed
-from sakura.model.failures import Hiccup
+from sakura.model.failures import Transient
 
 _LONG_WAIT_SECONDS = 30
 _backoff = wait_exponential(0.4) + wait_random(0, 0.2)
@@ -46,18 +46,18 @@ class Deadline:
 
     async def persist[T](self, attempt: Callable[[], Awaitable[T]]) -> T:
         def wait(state: RetryCallState) -> float:
-            return max(_hiccup(state).retry_after, _backoff(state))
+            return max(_transient(state).retry_after, _backoff(state))
 
         def stop(state: RetryCallState) -> bool:
-            return state.attempt_number >= _hiccup(state).attempts or state.upcoming_sleep >= self.left
+            return state.attempt_number >= _transient(state).attempts or state.upcoming_sleep >= self.left
 
         retrying = AsyncRetrying(
-            retry=retry_if_exception_type(Hiccup), wait=wait, stop=stop, sleep=self.sleep, reraise=True
+            retry=retry_if_exception_type(Transient), wait=wait, stop=stop, sleep=self.sleep, reraise=True
         )
         return await retrying(attempt)
 
 
-def _hiccup(state: RetryCallState) -> Hiccup:
+def _transient(state: RetryCallState) -> Transient:
     failure = state.outcome and state.outcome.exception()
-    assert isinstance(failure, Hiccup)
+    assert isinstance(failure, Transient)
     return failure

@@ -7,7 +7,8 @@ from sakura.errors import ModelFailed
 from sakura.model import chat, responses
 from sakura.model.catalogue import named
 from sakura.model.failures import Rejected, TooLarge
-from sakura.model.messages import Answer, Api, Json, Request
+from sakura.model.messages import Api, ModelAnswer, Request
+from sakura.ports import Json
 from sakura.settings import ModelSettings
 
 _CAPS = ("max_tokens", "max_completion_tokens")
@@ -32,7 +33,7 @@ class Dialect:
         spell = chat.body if self.api == "chat" else responses.body
         return {"model": self.model} | spell(request) | self._options(cap)
 
-    def answer(self, reply: Json, prices: ModelSettings) -> Answer:
+    def answer(self, reply: Json, prices: ModelSettings) -> ModelAnswer:
         return chat.answer(reply, prices) if self.api == "chat" else responses.answer(reply, prices)
 
     def _options(self, cap: int) -> Json:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from sakura.model.catalogue import priced
-from sakura.model.messages import Json
 from sakura.model.tokens import estimate, head
+from sakura.ports import Json
 from sakura.records.review import Usage
 from sakura.settings import ModelSettings
 

@@ -25,7 +25,7 @@ _ADVICE = {
 }
 
 
-class Hiccup(ModelFailed):
+class Transient(ModelFailed):
     """A failure that may pass, so the request is worth sending up to `attempts` times."""
 
     def __init__(self, message: str, *, attempts: int = 5, retry_after: float = 0) -> None:
@@ -88,9 +88,9 @@ class Complaint:
         if "content_filter" in text:
             return ModelFailed(f"the content filter of {who} blocked the request {detail}")
         if self.status == 429:
-            return Hiccup(f"{who} is rate limited {detail}", attempts=7, retry_after=retry_after)
+            return Transient(f"{who} is rate limited {detail}", attempts=7, retry_after=retry_after)
         if self.status in (200, 408, 409) or self.status >= 500:
-            return Hiccup(f"{who} is failing {detail}", retry_after=retry_after)
+            return Transient(f"{who} is failing {detail}", retry_after=retry_after)
         return Rejected(f"{who} {_ADVICE.get(self.status, 'refused the request')} {detail}", self.status, text)
 
 

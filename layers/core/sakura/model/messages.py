@@ -4,14 +4,14 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from sakura.model.tokens import estimate
+from sakura.ports import Json
 from sakura.records import Record
 from sakura.records.review import Usage
 
 Api = Literal["chat", "responses"]
-Json = dict[str, Any]
 
 FRAME_TOKENS = 16
 """What a provider's template puts around each message."""
@@ -54,7 +54,7 @@ class Call(Record):
         return json.dumps(self.values or {}, ensure_ascii=False)
 
 
-class Answer(Record):
+class ModelAnswer(Record):
     text: str = ""
     calls: tuple[Call, ...] = ()
     cut_off: bool = False
@@ -67,7 +67,7 @@ class Answer(Record):
 class Turn(Record):
     """An answer, and what we said to it."""
 
-    answer: Answer
+    answer: ModelAnswer
     results: tuple[str, ...] = ()
     """One for each call."""
     remark: str = ""

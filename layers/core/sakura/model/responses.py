@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from sakura.model.catalogue import priced
-from sakura.model.messages import Answer, Json, Request, Turn, call_from, distinct_ids, text_from
+from sakura.model.messages import ModelAnswer, Request, Turn, call_from, distinct_ids, text_from
+from sakura.ports import Json
 from sakura.records.review import Usage
 from sakura.settings import ModelSettings
 
@@ -39,7 +40,7 @@ def _items(turn: Turn, ids: list[str]) -> Iterator[Json]:
         yield {"role": "user", "content": turn.remark}
 
 
-def answer(reply: Json, prices: ModelSettings) -> Answer:
+def answer(reply: Json, prices: ModelSettings) -> ModelAnswer:
     items = reply["output"]
     messages = [item for item in items if item["type"] == "message"]
     final = [message for message in messages if message.get("phase") != "commentary"] or messages
@@ -51,7 +52,7 @@ def answer(reply: Json, prices: ModelSettings) -> Answer:
         cached_tokens=details.get("cached_tokens") or 0,
         output_tokens=counts.get("output_tokens") or 0,
     )
-    return Answer(
+    return ModelAnswer(
         text="\n\n".join(text_from(message.get("content")) for message in final).strip(),
         calls=tuple(call_from(item.get("call_id"), item) for item in items if item["type"] == "function_call"),
         cut_off=reply.get("status") == "incomplete",

@@ -16,7 +16,7 @@ from sakura.review.history import History
 from sakura.settings import Settings
 
 
-class Brief(Stored):
+class Plan(Stored):
     """Everything that is decided before the model is called."""
 
     settings: Settings

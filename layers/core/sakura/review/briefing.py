@@ -13,7 +13,7 @@ from sakura.ports.files import Snapshot
 from sakura.prompts import render
 from sakura.records.review import Finding
 from sakura.review.batches import CAREFUL_TOKENS, Batch, plan_batches, tokens_of
-from sakura.review.brief import Brief
+from sakura.review.brief import Plan
 from sakura.review.fingerprints import any_file_left
 from sakura.review.grounding import read_sides
 from sakura.review.surroundings import widened
@@ -27,18 +27,18 @@ LEAST_ROOM = 400
 
 
 async def with_batches(
-    brief: Brief, head: Snapshot, trusted: Snapshot, memory: Recall, suspects: Sequence[Finding], room: int
-) -> Brief:
+    plan: Plan, head: Snapshot, trusted: Snapshot, memory: Recall, suspects: Sequence[Finding], room: int
+) -> Plan:
     """`room` is what the window leaves for a prompt, after the instructions and the tools."""
-    settings = brief.settings
-    diffs = [brief.by_path[path] for path in brief.fresh]
+    settings = plan.settings
+    diffs = [plan.by_path[path] for path in plan.fresh]
     # A character can be a whole token, so in a small window these shrink before the diff does.
     memory = replace(memory, max_chars=min(memory.max_chars, room // 3))
-    description = shorten(brief.description, min(MOST_DESCRIPTION, room // 8))
+    description = shorten(plan.description, min(MOST_DESCRIPTION, room // 8))
 
     async def context(batch: Sequence[FileDiff]) -> str:
         paths = [diff.path for diff in batch]
-        reach = brief.graph.reach
+        reach = plan.graph.reach
         return render(
             "sakura.review",
             "context.jinja",
@@ -49,26 +49,26 @@ async def with_batches(
 
     knowledge, widest = await asyncio.gather(project_knowledge(trusted, settings), context(diffs))
     documents = settings.sakura_memory.enabled and any(map(is_document, trusted.files))
-    told = {"knowledge": knowledge, "documents": documents, "title": brief.title, "description": description}
+    told = {"knowledge": knowledge, "documents": documents, "title": plan.title, "description": description}
     shared = render("sakura.review", "change.jinja", **told)
     left = max(room - estimate(shared) - estimate(widest) - 200, LEAST_ROOM)
-    rechecks = _rechecks(brief)
+    rechecks = _rechecks(plan)
     batches = plan_batches(
-        await _with_room_used(diffs, head, left), brief.graph.links, left, settings.max_review_batches
+        await _with_room_used(diffs, head, left), plan.graph.links, left, settings.max_review_batches
     ) or [Batch()] * bool(rechecks)
 
     homes = {path: index for index, batch in reversed(list(enumerate(batches))) for path in batch.paths}
 
     async def furnished(index: int, batch: Batch) -> Batch:
         update = {
-            "context": await context([brief.by_path[path] for path in batch.paths]),
+            "context": await context([plan.by_path[path] for path in batch.paths]),
             "suspects": tuple(finding for finding in suspects if homes.get(finding.path, 0) == index),
             "rechecks": tuple(finding for finding in rechecks if homes.get(finding.path, 0) == index),
         }
         return batch.model_copy(update=update)
 
     furnished_batches = [await furnished(index, batch) for index, batch in enumerate(batches)]
-    return brief.model_copy(update={"shared": shared, "batches": tuple(furnished_batches)})
+    return plan.model_copy(update={"shared": shared, "batches": tuple(furnished_batches)})
 
 
 async def _with_room_used(diffs: list[FileDiff], head: Snapshot, room: int) -> list[FileDiff]:
@@ -85,17 +85,17 @@ def _gist(diffs: Sequence[FileDiff]) -> str:
     return "\n".join(line.text for diff in diffs for line in diff.lines if line.sign == "+")[:50_000]
 
 
-def _rechecks(brief: Brief) -> list[Finding]:
+def _rechecks(plan: Plan) -> list[Finding]:
     """Open findings that may have been put right although their quote is still there."""
-    if not brief.settings.verify_findings:
+    if not plan.settings.verify_findings:
         return []
-    mark, reviewable = brief.history.mark, {diff.path for diff in brief.diffs if not diff.skipped}
-    moved_on = bool(brief.fresh) or any_file_left(brief.diffs, mark.read)
+    mark, reviewable = plan.history.mark, {diff.path for diff in plan.diffs if not diff.skipped}
+    moved_on = bool(plan.fresh) or any_file_left(plan.diffs, mark.read)
 
     def is_due(finding: Finding) -> bool:
         # A finding outside the change, such as a broken caller, is put right in some other file.
-        changed = finding.path in brief.fresh if finding.path in reviewable else moved_on
+        changed = finding.path in plan.fresh if finding.path in reviewable else moved_on
         return finding.origin == "model" and (changed or finding.id in mark.undecided)
 
-    earlier = brief.history.open(brief.settings)
-    return [old.finding for old in earlier if not old.gone and old.commit != brief.head and is_due(old.finding)]
+    earlier = plan.history.open(plan.settings)
+    return [old.finding for old in earlier if not old.gone and old.commit != plan.head and is_due(old.finding)]

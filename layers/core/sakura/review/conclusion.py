@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sakura.records.review import Dropped, FileReceipt, Finding, Receipt, ReviewStatus, at_least
-from sakura.review.brief import Brief, Reading
+from sakura.review.brief import Plan, Reading
 from sakura.review.fingerprints import fingerprint
 from sakura.review.history import Earlier, History, ReviewMark
 from sakura.review.identity import merged, named, raised_again, ranked, recognise
@@ -16,38 +16,38 @@ MOST_NEW_FINDINGS = 100
 
 
 @dataclass(frozen=True)
-class Conclusion:
+class ReviewResult:
     receipt: Receipt
     new: tuple[Finding, ...]
     mark: ReviewMark
     """The newest review's, brought up to date."""
 
 
-def conclude(brief: Brief, reading: Reading, history: History) -> Conclusion:
-    hits = [hit for hit in brief.hits if at_least(hit.severity, brief.settings.min_severity)]
+def conclude(plan: Plan, reading: Reading, history: History) -> ReviewResult:
+    hits = [hit for hit in plan.hits if at_least(hit.severity, plan.settings.min_severity)]
     found = recognise(merged([*hits, *reading.findings]), history.earlier)
-    dropped = Dropped(duplicate=len(hits) + len(reading.findings) - len(found), filtered=len(brief.hits) - len(hits))
+    dropped = Dropped(duplicate=len(hits) + len(reading.findings) - len(found), filtered=len(plan.hits) - len(hits))
     known = {old.finding.id: old for old in history.earlier}
     again = {f.id: raised_again(known[f.id].finding, f) for f in found if f.id and known[f.id].state != "closed"}
     new = named((finding for finding in found if not finding.id), known)
     new, overflow = new[:MOST_NEW_FINDINGS], new[MOST_NEW_FINDINGS:]
 
-    too_many = brief.settings.say("it has more findings than one review can hold")
-    files = _account(brief, dict.fromkeys((finding.path for finding in overflow), too_many) | reading.unread)
+    too_many = plan.settings.say("it has more findings than one review can hold")
+    files = _account(plan, dict.fromkeys((finding.path for finding in overflow), too_many) | reading.unread)
     statuses = {file.path: file.status for file in files}
-    waiting = [old for old in history.open(brief.settings) if old.finding.id not in again]
-    fixed = [old.finding for old in waiting if _is_fixed(old, brief, reading, statuses)]
+    waiting = [old for old in history.open(plan.settings) if old.finding.id not in again]
+    fixed = [old.finding for old in waiting if _is_fixed(old, plan, reading, statuses)]
     findings = ranked([*new, *again.values(), *(old.finding for old in waiting if old.finding not in fixed)])
     summary = shorten(" ".join(dict.fromkeys(reading.summaries)).strip(), MOST_SUMMARY) or history.mark.summary
     receipt = Receipt(
-        status=_status(brief, files, findings),
-        base=brief.base,
-        head=brief.head,
+        status=_status(plan, files, findings),
+        base=plan.base,
+        head=plan.head,
         summary=summary,
         findings=tuple(findings),
         files=files,
-        reach=brief.graph.reach,
-        warnings=tuple(dict.fromkeys(brief.warnings + reading.warnings)),
+        reach=plan.graph.reach,
+        warnings=tuple(dict.fromkeys(plan.warnings + reading.warnings)),
         fixed=tuple(fixed),
         withheld=reading.withheld,
         dropped=reading.dropped + dropped,
@@ -56,16 +56,16 @@ def conclude(brief: Brief, reading: Reading, history: History) -> Conclusion:
     mark = ReviewMark(
         # What was said of one push would be a poor summary for a review that goes on standing for the whole change.
         summary=history.mark.summary if "unchanged" in statuses.values() and not new else summary,
-        read=tuple(fingerprint(diff) for diff in brief.diffs if statuses[diff.path] in ("reviewed", "unchanged")),
+        read=tuple(fingerprint(diff) for diff in plan.diffs if statuses[diff.path] in ("reviewed", "unchanged")),
         listed=history.mark.listed,
         revised=tuple(finding for finding in standing if known[finding.id].posted != finding.essence),
         fixed=tuple(sorted({*history.mark.fixed, *(finding.id for finding in fixed)} - again.keys())),
         undecided=reading.undecided,
     )
-    return Conclusion(receipt, tuple(new), mark)
+    return ReviewResult(receipt, tuple(new), mark)
 
 
-def _is_fixed(old: Earlier, brief: Brief, reading: Reading, statuses: Mapping[str, str]) -> bool:
+def _is_fixed(old: Earlier, plan: Plan, reading: Reading, statuses: Mapping[str, str]) -> bool:
     """That its quote is gone is not enough: the code that took its place must have been read."""
     finding = old.finding
     status = statuses.get(finding.path)
@@ -73,16 +73,16 @@ def _is_fixed(old: Earlier, brief: Brief, reading: Reading, statuses: Mapping[st
     if status == "unread" or (status is None and "unread" in statuses.values()):
         return False
     if finding.origin == "check":
-        return old.gone or finding.path in brief.fresh
-    read = brief.settings.model is not None and status != "unchanged"
+        return old.gone or finding.path in plan.fresh
+    read = plan.settings.model is not None and status != "unchanged"
     return finding.id in reading.cleared or (old.gone and read and finding.id not in reading.repeated)
 
 
-def _account(brief: Brief, unread: dict[str, str]) -> tuple[FileReceipt, ...]:
-    fresh, files = set(brief.fresh), []
-    for diff in brief.diffs:
-        if diff.skipped or not brief.settings.model:
-            reason = diff.skipped or brief.settings.say("no model is set")
+def _account(plan: Plan, unread: dict[str, str]) -> tuple[FileReceipt, ...]:
+    fresh, files = set(plan.fresh), []
+    for diff in plan.diffs:
+        if diff.skipped or not plan.settings.model:
+            reason = diff.skipped or plan.settings.say("no model is set")
             files.append(FileReceipt(path=diff.path, status="skipped", reason=reason))
         elif why := diff.unread or unread.get(diff.path):
             files.append(FileReceipt(path=diff.path, status="unread", reason=why))
@@ -91,9 +91,9 @@ def _account(brief: Brief, unread: dict[str, str]) -> tuple[FileReceipt, ...]:
     return tuple(files)
 
 
-def _status(brief: Brief, files: Sequence[FileReceipt], findings: Sequence[Finding]) -> ReviewStatus:
+def _status(plan: Plan, files: Sequence[FileReceipt], findings: Sequence[Finding]) -> ReviewStatus:
     statuses = {file.status for file in files}
-    if not brief.settings.model:
+    if not plan.settings.model:
         return "checks_only"
     if "unread" not in statuses:
         return "complete"

@@ -12,7 +12,7 @@ from sakura.ports.files import Snapshot
 from sakura.records.review import Dropped, Finding, Withheld, at_least
 from sakura.review.answers import Claim
 from sakura.review.batches import Batch
-from sakura.review.brief import Brief, Reading
+from sakura.review.brief import Plan, Reading
 from sakura.review.grounding import Sides, ground, read_sides, spellings
 from sakura.review.identity import likeness, merged, raised_again, recognise
 from sakura.review.second_look import second_look
@@ -21,15 +21,15 @@ from sakura.review.second_look import second_look
 @dataclass(frozen=True)
 class Examiner:
     session: Session
-    brief: Brief
+    plan: Plan
     head: Snapshot
     tools: Sequence[Tool]
 
     async def examine(self, claims: Sequence[Claim], batch: Batch) -> Reading:
-        settings, known = self.brief.settings, {old.finding.id: old for old in self.brief.history.earlier}
+        settings, known = self.plan.settings, {old.finding.id: old for old in self.plan.history.earlier}
         paths = [path for claim in claims for path in spellings(claim.path)]
         paths += [finding.path for finding in (*batch.suspects, *batch.rechecks)]
-        files = await read_sides(self.head, self.brief.by_path, paths)
+        files = await read_sides(self.head, self.plan.by_path, paths)
 
         grounded = [self._cited(finding) for claim in claims if (finding := ground(claim, files))]
         ignored = matcher(settings.ignore_paths)
@@ -38,7 +38,7 @@ class Examiner:
         found = [
             # It is the earlier finding that stands or falls with the verdict, so the second look is given its words.
             raised_again(known[finding.id].finding, finding) if finding.id else finding
-            for finding in recognise(merged(wanted), self.brief.history.earlier)
+            for finding in recognise(merged(wanted), self.plan.history.earlier)
             if not finding.id or known[finding.id].state != "closed"
         ]
         dropped = Dropped(
@@ -53,13 +53,13 @@ class Examiner:
 
     @property
     def _memory(self) -> Recall:
-        return Recall(self.brief.entries)
+        return Recall(self.plan.entries)
 
     async def _verified(self, found: list[Finding], batch: Batch, files: Mapping[str, Sides]) -> Reading:
         judged = found + [old for old in batch.rechecks if all(old.id != finding.id for finding in found)]
-        verdicts = await second_look(self.session, self.brief, batch.context, self.tools, judged, files)
+        verdicts = await second_look(self.session, self.plan, batch.context, self.tools, judged, files)
         # A verdict clears an earlier finding only where the code has changed since.
-        due = {old.id for old in batch.rechecks} | {old.finding.id for old in self.brief.history.earlier if old.gone}
+        due = {old.id for old in batch.rechecks} | {old.finding.id for old in self.plan.history.earlier if old.gone}
         reading = Reading()
         for finding, verdict in zip(judged, verdicts, strict=True):
             if isinstance(verdict, ModelFailed):
@@ -73,7 +73,7 @@ class Examiner:
 
     def _unverified(self, finding: Finding, batch: Batch, why: str) -> Reading:
         """It is not raised, and what gave rise to it counts as unread, so that the next run looks again."""
-        say = self.brief.settings.say
+        say = self.plan.settings.say
         reason = say("a finding could not be given its second look: {why}", why=why)
         paths = [finding.path] if finding.path in batch.paths else batch.paths
         return Reading.failed(paths, [finding] if finding.id else [], reason)

@@ -23,30 +23,30 @@ _SEARCH_WORDS = 6
 _MOST_FILES = 10
 _LAST_COMMENTS = 10
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Confidence = Annotated[float, Field(ge=0, le=1)]
+NonEmpty = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Likelihood = Annotated[float, Field(ge=0, le=1)]
 
 
 class Label(Arguments):
     name: str
-    confidence: Confidence
+    confidence: Likelihood
 
 
 class Duplicate(Arguments):
     number: Annotated[int, BeforeValidator(lambda number: str(number).strip().removeprefix("#"))]
-    confidence: Confidence
+    confidence: Likelihood
 
 
-class Submitted(Arguments):
-    category: Text = Field(description="bug, feature, question, documentation, performance, security or other")
-    priority: Text = Field(description="critical, high, medium or low")
-    summary: Text = Field(description="What is wrong or wanted, the likely cause, and the next step.")
+class SubmittedAnalysis(Arguments):
+    category: NonEmpty = Field(description="bug, feature, question, documentation, performance, security or other")
+    priority: NonEmpty = Field(description="critical, high, medium or low")
+    summary: NonEmpty = Field(description="What is wrong or wanted, the likely cause, and the next step.")
     labels: list[Label] = Field(default_factory=list)
     files: list[str] = Field(default_factory=list, description="Paths of the files likely involved, likeliest first.")
     duplicates: list[Duplicate] = Field(default_factory=list)
 
 
-SUBMIT = Finish("submit_analysis", "Hand in the analysis. This ends the task.", Submitted)
+SUBMIT = Finish("submit_analysis", "Hand in the analysis. This ends the task.", SubmittedAnalysis)
 
 
 class Analysis(Record):
@@ -60,7 +60,7 @@ class Analysis(Record):
 
 
 @dataclass(frozen=True)
-class Case:
+class IssueContext:
     """An issue, with all that its analysis may name."""
 
     issue: IssueText
@@ -87,7 +87,7 @@ class Case:
                 return text
             chars = chars * 2 // 3
 
-    def believe(self, answer: Submitted) -> Analysis:
+    def believe(self, answer: SubmittedAnalysis) -> Analysis:
         """Only files that exist, labels that the repository has, and issues that GitHub's search returned."""
         spelled = {name.casefold(): name for name in self.labels}
         sure = (label.name.strip().casefold() for label in answer.labels if label.confidence >= LABEL_CONFIDENCE)

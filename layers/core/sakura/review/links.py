@@ -9,7 +9,7 @@ from sakura.agent.session import Session
 from sakura.errors import ModelFailed
 from sakura.model.tokens import estimate
 from sakura.prompts import instructions, render
-from sakura.review.brief import Brief
+from sakura.review.brief import Plan
 from sakura.review.fingerprints import fingerprint, unseen
 from sakura.review.history import Described
 from sakura.review.summary import LEAST_TOKENS, PART_TOKENS, diff_parts
@@ -34,14 +34,14 @@ def parse_links(answer: str, paths: Collection[str]) -> list[Link]:
     return links
 
 
-async def find_links(session: Session, brief: Brief, previous: Described) -> Described:
+async def find_links(session: Session, plan: Plan, previous: Described) -> Described:
     """The last push's links stay, unless a file of theirs is gone or the model now reads the dependent again."""
-    considered = [diff for diff in brief.diffs if not diff.skipped][: brief.settings.pr_dependency_graph_max_files]
-    importers = [path for users in brief.graph.reach.values() for path in users][: len(considered)]
+    considered = [diff for diff in plan.diffs if not diff.skipped][: plan.settings.pr_dependency_graph_max_files]
+    importers = [path for users in plan.graph.reach.values() for path in users][: len(considered)]
     paths = list(dict.fromkeys([*(diff.path for diff in considered if diff.status != "deleted"), *importers]))
     diffs = unseen(considered, previous.seen)
-    system = instructions("sakura.review", "links.jinja", brief.settings.output_language)
-    size = min(room(brief.settings, "graph", system) - estimate("\n".join(paths)) - 100, PART_TOKENS)
+    system = instructions("sakura.review", "links.jinja", plan.settings.output_language)
+    size = min(room(plan.settings, "graph", system) - estimate("\n".join(paths)) - 100, PART_TOKENS)
 
     async def ask(part: list[str]) -> list[Link]:
         prompt = render("sakura.review", "links_input.jinja", paths=paths, diffs=part)

@@ -17,7 +17,7 @@ from sakura.settings import Settings
 from sakura.text import shorten
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     conclusion: Conclusion
     title: str
     summary: str
@@ -87,7 +87,7 @@ def _shorter(mark: ReviewMark) -> Iterator[tuple[ReviewMark, int]]:
     yield short.model_copy(update={"read": ()}), 3
 
 
-def check_verdict(receipt: Receipt, settings: Settings, history: History, writer: Writer) -> Verdict:
+def check_verdict(receipt: Receipt, settings: Settings, history: History, writer: Writer) -> CheckResult:
     """GitHub lets a neutral check pass, so a review that is not whole must fail."""
     urls = {old.finding.id: old.url for old in history.earlier}
     for most in (400, 30, 5):
@@ -96,4 +96,4 @@ def check_verdict(receipt: Receipt, settings: Settings, history: History, writer
         if len(summary.encode()) <= BODY_LIMIT:
             break
     failed = receipt.incomplete or receipt.fails_on(settings.fail_on)
-    return Verdict("failure" if failed else "success", headline(receipt, settings.say), summary)
+    return CheckResult("failure" if failed else "success", headline(receipt, settings.say), summary)

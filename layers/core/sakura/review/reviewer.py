@@ -13,7 +13,7 @@ from sakura.ports.files import Snapshot
 from sakura.prompts import instructions, render
 from sakura.review.answers import Claim, Submitted
 from sakura.review.batches import Batch, halves
-from sakura.review.brief import Brief, Reading
+from sakura.review.brief import Plan, Reading
 from sakura.review.examiner import Examiner
 
 MOST_PAGE_TOKENS = 12_000
@@ -23,7 +23,7 @@ _SUBMIT = "submit_review", "End the review, with all its findings or none."
 @dataclass(frozen=True)
 class Reviewer:
     session: Session
-    brief: Brief
+    plan: Plan
     head: Snapshot
     tools: Sequence[Tool]
 
@@ -31,23 +31,23 @@ class Reviewer:
     def room(self) -> int:
         """The tokens that a prompt may take."""
         tools = [*self.tools, *self._diff_reader().tools]
-        return room(self.brief.settings, "review", self._system, tools, Finish(*_SUBMIT, Submitted))
+        return room(self.plan.settings, "review", self._system, tools, Finish(*_SUBMIT, Submitted))
 
     async def read(self, batch: Batch) -> Reading:
         """A model's failure is not raised: it leaves the batch's files unread, with the reason."""
         claims, reading = await self._review(batch)
         if not claims and batch.paths and len(reading.unread) == len(batch.paths):
             return reading + Reading(undecided=tuple(finding.id for finding in batch.rechecks))
-        examiner = Examiner(self.session, self.brief, self.head, [*self.tools, *self._diff_reader().tools])
+        examiner = Examiner(self.session, self.plan, self.head, [*self.tools, *self._diff_reader().tools])
         return reading + await examiner.examine(claims, batch)
 
     @property
     def _system(self) -> str:
-        return instructions("sakura.review", "review.jinja", self.brief.settings.output_language)
+        return instructions("sakura.review", "review.jinja", self.plan.settings.output_language)
 
     def _diff_reader(self) -> DiffReader:
-        page = room(self.brief.settings, "review", self._system, self.tools) // 6
-        return DiffReader(self.brief.diffs, min(page, MOST_PAGE_TOKENS))
+        page = room(self.plan.settings, "review", self._system, self.tools) // 6
+        return DiffReader(self.plan.diffs, min(page, MOST_PAGE_TOKENS))
 
     async def _review(self, batch: Batch) -> tuple[list[Claim], Reading]:
         if not batch.paths:
@@ -61,7 +61,7 @@ class Reviewer:
         return claims + more_claims, reading + more
 
     async def _ask(self, batch: Batch) -> tuple[list[Claim], Reading]:
-        brief, say, reader = self.brief, self.brief.settings.say, self._diff_reader()
+        plan, say, reader = self.plan, self.plan.settings.say, self._diff_reader()
         reminded = False
 
         def unopened() -> list[str]:
@@ -74,20 +74,20 @@ class Reviewer:
                 reminded = True
                 raise ToolError(f"First read every page of these with get_file_diff, then submit again: {paths[:20]}")
 
-        paths, edited = set(batch.paths), [old.finding for old in brief.history.open(brief.settings) if old.gone]
+        paths, edited = set(batch.paths), [old.finding for old in plan.history.open(plan.settings) if old.gone]
         prompt = render(
             "sakura.review",
             "batch.jinja",
             context=batch.context,
             earlier=[f for f in edited if f.path in paths or f.path not in self.head.files],
             diffs=[render_diff(piece) for piece in batch.pieces],
-            listed=[brief.by_path[path] for path in batch.listed],
-            partial=len(brief.batches) > 1 or len(paths) < len(brief.diffs),
+            listed=[plan.by_path[path] for path in batch.listed],
+            partial=len(plan.batches) > 1 or len(paths) < len(plan.diffs),
         )
         tools, finish = [*self.tools, *reader.tools], Finish(*_SUBMIT, Submitted, all_opened)
         unread: dict[str, str] = {}
         try:
-            answer = await converse(self.session, "review", self._system, [brief.shared, prompt], tools, finish)
+            answer = await converse(self.session, "review", self._system, [plan.shared, prompt], tools, finish)
         except PartlyGood as failure:
             # One malformed finding must not lose the others, and must not pass unnoticed either.
             answer = failure.answer

@@ -9,14 +9,14 @@ from sakura.errors import ModelFailed
 from sakura.prompts import instructions, render
 from sakura.records.review import Finding
 from sakura.review.answers import Verdict, Verdicts, verdicts_on
-from sakura.review.brief import Brief
+from sakura.review.brief import Plan
 from sakura.review.grounding import Sides
 from sakura.review.surroundings import CONTEXT_LINES, surroundings
 
 
 async def second_look(
     session: Session,
-    brief: Brief,
+    plan: Plan,
     context: str,
     tools: Sequence[Tool],
     findings: Sequence[Finding],
@@ -25,21 +25,21 @@ async def second_look(
     """For each finding, in their order, its verdict or why it has none."""
     if not findings:
         return []
-    system = instructions("sakura.review", "verify.jinja", brief.settings.output_language)
+    system = instructions("sakura.review", "verify.jinja", plan.settings.output_language)
     shown: list[tuple[Finding, str]] = []
     for finding in findings:
         seen = any(code and _are_neighbours(finding, other) for other, code in shown)
-        code = "" if seen else surroundings(finding, brief.by_path.get(finding.path), files[finding.path].kept)
+        code = "" if seen else surroundings(finding, plan.by_path.get(finding.path), files[finding.path].kept)
         shown.append((finding, code))
-    earlier = {old.finding.id for old in brief.history.earlier}
+    earlier = {old.finding.id for old in plan.history.earlier}
     prompt = render("sakura.review", "claims.jinja", context=context, findings=shown, earlier=earlier)
     try:
-        answer = await converse(session, "verify", system, [brief.shared, prompt], tools, verdicts_on(len(findings)))
+        answer = await converse(session, "verify", system, [plan.shared, prompt], tools, verdicts_on(len(findings)))
     except ModelFailed as failure:
         if isinstance(failure, TooLarge) and len(findings) > 1:
             middle = len(findings) // 2
             halves = (findings[:middle], findings[middle:])
-            return [v for half in halves for v in await second_look(session, brief, context, tools, half, files)]
+            return [v for half in halves for v in await second_look(session, plan, context, tools, half, files)]
         given = _by_number(failure.answer) if isinstance(failure, PartlyGood) else {}
         return [given.get(number, failure) for number in range(1, len(findings) + 1)]
     return [_by_number(answer)[number] for number in range(1, len(findings) + 1)]

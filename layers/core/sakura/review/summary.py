@@ -9,7 +9,7 @@ from sakura.change.diff import FileDiff
 from sakura.change.render import render_diff, split_diff
 from sakura.model.tokens import estimate
 from sakura.prompts import instructions, render
-from sakura.review.brief import Brief
+from sakura.review.brief import Plan
 from sakura.review.fingerprints import any_file_left, fingerprint, unseen
 from sakura.review.history import Described
 from sakura.text import shorten
@@ -19,16 +19,16 @@ PART_TOKENS = 60_000
 LEAST_TOKENS = 500
 
 
-async def write_summary(session: Session, brief: Brief, previous: Described) -> Described:
+async def write_summary(session: Session, plan: Plan, previous: Described) -> Described:
     # Asked to take a file out of a summary, a model tends to leave traces of it. So it starts afresh.
-    if any_file_left(brief.diffs, previous.seen):
+    if any_file_left(plan.diffs, previous.seen):
         previous = Described()
     text = previous.text
-    if diffs := unseen(brief.diffs, previous.seen):
-        system = instructions("sakura.review", "summary.jinja", brief.settings.output_language)
-        size = min(room(brief.settings, "summary", system) - estimate(brief.title + text) - 200, PART_TOKENS)
-        text = await _summarise(session, system, brief.title, text, diffs, max(size, LEAST_TOKENS))
-    return Described(seen=tuple(map(fingerprint, brief.diffs)), text=shorten(text, MOST_CHARS))
+    if diffs := unseen(plan.diffs, previous.seen):
+        system = instructions("sakura.review", "summary.jinja", plan.settings.output_language)
+        size = min(room(plan.settings, "summary", system) - estimate(plan.title + text) - 200, PART_TOKENS)
+        text = await _summarise(session, system, plan.title, text, diffs, max(size, LEAST_TOKENS))
+    return Described(seen=tuple(map(fingerprint, plan.diffs)), text=shorten(text, MOST_CHARS))
 
 
 def diff_parts(diffs: Iterable[FileDiff], size: int) -> list[list[str]]:

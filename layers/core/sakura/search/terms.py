@@ -26,7 +26,7 @@ def terms_of(text: str) -> list[str]:
     return [_stem(word) for word in _words(text)]
 
 
-def likeness(one: str, other: str) -> float:
+def similarity(one: str, other: str) -> float:
     """From 0 (the texts share no term) to 1 (the same terms)."""
     first, second = set(terms_of(one)), set(terms_of(other))
     return len(first & second) / (len(first | second) or 1)

@@ -31,18 +31,18 @@ class ModelSettings(Group):
     output_price: float | None = Field(None, ge=0, description="US dollars per million output tokens.")
 
 
-class Reflection(Group):
+class ReflectionSettings(Group):
     enabled: bool = Field(True, description="Write a reflection after each review.")
     commit: Literal["each", "batched"] = Field(
         "each", description="Commit each reflection, or keep them for the next consolidation's commit."
     )
 
 
-class IssueReflection(Group):
+class IssueReflectionSettings(Group):
     enabled: bool = Field(True, description="Write a reflection after each issue analysis.")
 
 
-class Consolidation(Group):
+class ConsolidationSettings(Group):
     enabled: bool = Field(True, description="Fold reflections into SAKURA.md and memory.md.")
     interval: int = Field(5, ge=1, description="Reflections between two consolidations.")
     max_sakura_chars: int = Field(3000, ge=200, description="The most characters in SAKURA.md.")
@@ -50,42 +50,42 @@ class Consolidation(Group):
     partial_commit: bool = Field(True, description="Commit one file even if updating the other failed.")
 
 
-class Initialization(Group):
+class InitializationSettings(Group):
     auto_init: bool = Field(True, description="Create .sakura/ at the first review, not the first reflection.")
 
 
-class DirectoryConvention(Group):
+class DirectorySettings(Group):
     auto_create_subdirs: bool = Field(True, description="Create rules/, docs/ and plans/ with .sakura/.")
 
 
-class KnowledgeExtraction(Group):
+class ExtractionSettings(Group):
     enabled: bool = Field(True, description="Turn reflections into documents in rules/, docs/ and plans/.")
     min_reflections: int = Field(15, ge=1, description="Reflections between two extractions.")
 
 
-class Entries(Group):
+class EntrySettings(Group):
     max_per_category: int = Field(50, ge=1, description="The most entries in one category.")
     min_confidence: float = Field(0.3, ge=0, le=1, description="Entries under this reach no prompt.")
     max_prompt_chars: int = Field(8000, ge=0, description="The most characters of entries in one prompt.")
 
 
-class Learning(Group):
+class LearningSettings(Group):
     enabled: bool = Field(True, description="Learn from dismissals and reviewers when a pull request closes.")
 
 
-class Memory(Group):
+class MemorySettings(Group):
     enabled: bool = Field(True, description="Read and write .sakura/ memory. Switching off deletes nothing.")
     commit_mode: Literal["direct", "pull_request"] = Field(
         "direct", description="Commit to the default branch, or keep one pull request from sakura/memory."
     )
-    initialization: Initialization = Initialization()
-    directory_convention: DirectoryConvention = DirectoryConvention()
-    reflection: Reflection = Reflection()
-    issue_reflection: IssueReflection = IssueReflection()
-    consolidation: Consolidation = Consolidation()
-    knowledge_extraction: KnowledgeExtraction = KnowledgeExtraction()
-    entries: Entries = Entries()
-    learning: Learning = Learning()
+    initialization: InitializationSettings = InitializationSettings()
+    directory_convention: DirectorySettings = DirectorySettings()
+    reflection: ReflectionSettings = ReflectionSettings()
+    issue_reflection: IssueReflectionSettings = IssueReflectionSettings()
+    consolidation: ConsolidationSettings = ConsolidationSettings()
+    knowledge_extraction: ExtractionSettings = ExtractionSettings()
+    entries: EntrySettings = EntrySettings()
+    learning: LearningSettings = LearningSettings()
 
 
 class Settings(Group):
@@ -139,7 +139,7 @@ class Settings(Group):
         0.2, ge=0, le=1, description="The share of each quota open to authors without write access."
     )
 
-    sakura_memory: Memory = Memory()
+    sakura_memory: MemorySettings = MemorySettings()
 
     @property
     def say(self) -> Speaker:

@@ -17,7 +17,7 @@ from sakura.github.client import Client
 from sakura.setup.browser import Registration, code_by_hand, code_by_loopback, has_browser
 from sakura.setup.dialogue import Dialogue
 from sakura.setup.stack import AwsFailed, Stack, aws_errors
-from sakura.setup.unfinished import AppSecrets, Attempt, Unfinished
+from sakura.setup.unfinished import AppSecrets, SetupAttempt, Unfinished
 from sakura.text import decode
 
 APP_VARIABLES = ("SAKURA_GITHUB_APP_ID", "SAKURA_GITHUB_PRIVATE_KEY_FILE", "SAKURA_WEBHOOK_SECRET")
@@ -54,7 +54,7 @@ async def connect_app(stack: Stack, wishes: AppWishes, dialogue: Dialogue) -> Ap
             "An earlier run stopped while it waited for GitHub. If you created the App then, do not create another:\n"
             "for an hour, `sakura setup --no-browser` takes the address at which your browser stopped."
         )
-    return await _store_created(stack, await _create(stack, wishes, attempt or Attempt(), dialogue), dialogue)
+    return await _store_created(stack, await _create(stack, wishes, attempt or SetupAttempt(), dialogue), dialogue)
 
 
 def app_in_environment() -> AppSecrets | None:
@@ -100,7 +100,7 @@ async def _present_app(stack: Stack, dialogue: Dialogue, *, has_other: bool) -> 
         raise InputError("the stored App was left as it is; --replace-app puts another in its place") from None
 
 
-async def _create(stack: Stack, wishes: AppWishes, attempt: Attempt, dialogue: Dialogue) -> AppSecrets:
+async def _create(stack: Stack, wishes: AppWishes, attempt: SetupAttempt, dialogue: Dialogue) -> AppSecrets:
     organisation = wishes.organisation
     if organisation is None:
         dialogue.tell("The App is private: it can be installed only on the account that owns it.")
@@ -120,7 +120,7 @@ async def _create(stack: Stack, wishes: AppWishes, attempt: Attempt, dialogue: D
             app = await App(client).convert_manifest(code)
         key, webhook_secret = app.private_key.get_secret_value(), app.webhook_secret.get_secret_value()
         created = AppSecrets(app_id=str(app.id), private_key=key, webhook_secret=webhook_secret)
-        unfinished.save(Attempt(created=created))
+        unfinished.save(SetupAttempt(created=created))
         return created
 
     redeeming = asyncio.create_task(redeem())

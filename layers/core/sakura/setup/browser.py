@@ -90,7 +90,7 @@ async def code_by_loopback(registration: Registration, dialogue: Dialogue, port:
     def deliver(code: str) -> None:
         loop.call_soon_threadsafe(codes.put_nowait, code)
 
-    with _serving(port, partial(_Visit, registration, deliver)) as origin:
+    with _serving(port, partial(_Handler, registration, deliver)) as origin:
         address = f"{origin}/{registration.state}"
         dialogue.tell(f"Create the App in your browser: {address}")
         dialogue.tell("Waiting for GitHub. If the browser is on another machine, start again with --no-browser.")
@@ -103,9 +103,9 @@ async def code_by_loopback(registration: Registration, dialogue: Dialogue, port:
 
 
 @contextmanager
-def _serving(port: int, visit: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]:
+def _serving(port: int, handler: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]:
     try:
-        server = ThreadingHTTPServer(("127.0.0.1", port), visit)
+        server = ThreadingHTTPServer(("127.0.0.1", port), handler)
     except OSError as error:
         raise InputError(f"cannot listen on port {port}: {error.strerror}; choose another with --port") from None
     with server:
@@ -116,7 +116,7 @@ def _serving(port: int, visit: Callable[..., BaseHTTPRequestHandler]) -> Iterato
             server.shutdown()
 
 
-class _Visit(BaseHTTPRequestHandler):
+class _Handler(BaseHTTPRequestHandler):
     server: ThreadingHTTPServer
 
     def __init__(self, registration: Registration, deliver: Callable[[str], object], *connection: Any) -> None:

@@ -21,7 +21,7 @@ class AppSecrets(Record):
     webhook_secret: str = Field(repr=False)
 
 
-class Attempt(Stored):
+class SetupAttempt(Stored):
     state: str = Field(default_factory=lambda: secrets.token_urlsafe(16))
     """Kept, so that the address which GitHub gave an interrupted run is good for the next."""
     created: AppSecrets | None = None
@@ -37,15 +37,15 @@ class Unfinished:
         digest = hashlib.sha256(stack.outputs["AppSecret"].encode()).hexdigest()[:12]
         return cls(state_folder() / f"setup-{digest}.json")
 
-    def load(self) -> Attempt | None:
+    def load(self) -> SetupAttempt | None:
         if not self.file.exists():
             return None
         try:
-            return Attempt.model_validate_json(self.file.read_bytes())
+            return SetupAttempt.model_validate_json(self.file.read_bytes())
         except (OSError, ValidationError):
             raise InputError(f"{self.file} is left from an earlier set-up, and cannot be read; move it away") from None
 
-    def save(self, attempt: Attempt) -> None:
+    def save(self, attempt: SetupAttempt) -> None:
         draft = self.file.with_suffix(".new")
         try:
             self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from sakura.prompts import data, instructions
 from sakura.records import Record
 from sakura.records.review import Usage
 from sakura.records.runs import Job
-from sakura.steps.errand import errand
+from sakura.steps.errand import logged_run
 from sakura.steps.project import Project
 from sakura.steps.search import agent_tools
 
@@ -30,7 +30,7 @@ async def ask(project: Project, job: Job, question: str) -> Answer:
     memory = await recall(snapshot, settings)
     warnings = [*resolved.warnings, *memory.warnings]
     system = instructions("sakura.memory", "ask.jinja", settings.output_language)
-    async with errand(project, job, settings) as session:
+    async with logged_run(project, job, settings) as session:
         tools = await agent_tools(project, session, snapshot, snapshot, warnings)
         knowledge, asked = await project_knowledge(snapshot, settings), data(question, "question")
         free = room(settings, "ask", system, tools) - estimate(knowledge) - estimate(asked)

@@ -11,7 +11,7 @@ from sakura.steps.session import open_session
 
 
 @asynccontextmanager
-async def errand(project: Project, job: Job, settings: Settings) -> AsyncIterator[Session]:
+async def logged_run(project: Project, job: Job, settings: Settings) -> AsyncIterator[Session]:
     await project.runs.begin(job)
     try:
         async with open_session(project, job.id, settings) as session:

@@ -16,13 +16,13 @@ from sakura.records.review import Receipt
 from sakura.review.cases import Case, Fault
 from sakura.review.matching import naming
 from sakura.review.scores import Marked, Score
-from sakura.steps.errand import errand
+from sakura.steps.errand import logged_run
 from sakura.steps.memory.topics import find_corrections
-from sakura.steps.once import patiently
+from sakura.steps.once import retrying
 from sakura.steps.project import Project
 from sakura.steps.run import new_job, review_changes
 
-Memory = Literal["on", "off"]
+MemorySwitch = Literal["on", "off"]
 CASES_AT_ONCE = 4
 
 
@@ -30,7 +30,7 @@ class Replayed(Record):
     name: str
     faults: tuple[Fault, ...]
     had_memory: bool
-    reviews: dict[Memory, Marked]
+    reviews: dict[MemorySwitch, Marked]
 
     @property
     def failure(self) -> str:
@@ -52,10 +52,10 @@ class _AsOf:
 
 
 async def past_cases(project: Project, count: int) -> list[Case]:
-    numbers, cases = await patiently(partial(project.github.merged, count), project.progress), []
+    numbers, cases = await retrying(partial(project.github.merged, count), project.progress), []
     for done, number in enumerate(numbers):
         project.progress("Reading pull requests", done, len(numbers))
-        cases.append(await patiently(partial(_past_case, project, number), project.progress))
+        cases.append(await retrying(partial(_past_case, project, number), project.progress))
     return [case for case in cases if case]
 
 
@@ -75,7 +75,7 @@ async def _past_case(project: Project, number: int) -> Case | None:
     return Case(f"#{number}", pull.title, project.repository, await pull_request.changes_at(pull, commit), faults)
 
 
-async def replay(project: Project, cases: Sequence[Case], wanted: Sequence[Memory]) -> list[Replayed]:
+async def replay(project: Project, cases: Sequence[Case], wanted: Sequence[MemorySwitch]) -> list[Replayed]:
     turns, done = asyncio.Semaphore(CASES_AT_ONCE), list[str]()
 
     async def in_turn(case: Case) -> Replayed:
@@ -89,12 +89,12 @@ async def replay(project: Project, cases: Sequence[Case], wanted: Sequence[Memor
     return await asyncio.gather(*map(in_turn, cases))
 
 
-def scores(replayed: Sequence[Replayed], wanted: Sequence[Memory]) -> Mapping[Memory, Score]:
+def scores(replayed: Sequence[Replayed], wanted: Sequence[MemorySwitch]) -> Mapping[MemorySwitch, Score]:
     """A case that failed on one side is left out of both, so that the two can be compared."""
     return {memory: Score.of([case.reviews[memory] for case in replayed if not case.failure]) for memory in wanted}
 
 
-async def _replay(project: Project, case: Case, wanted: Sequence[Memory]) -> Replayed:
+async def _replay(project: Project, case: Case, wanted: Sequence[MemorySwitch]) -> Replayed:
     had_memory = any(map(in_folder, (await case.repository.snapshot(case.changes.base)).files))
     # With nothing to switch off, a second review would cost as much and measure only chance.
     reviews = {memory: await _review(project, case, memory) for memory in (wanted if had_memory else wanted[:1])}
@@ -102,7 +102,7 @@ async def _replay(project: Project, case: Case, wanted: Sequence[Memory]) -> Rep
     return Replayed(name=case.name, faults=case.faults, had_memory=had_memory, reviews=reviews)
 
 
-async def _review(project: Project, case: Case, memory: Memory) -> Marked:
+async def _review(project: Project, case: Case, memory: MemorySwitch) -> Marked:
     switches = {
         "sakura_memory.enabled": memory == "on",
         "enable_pr_summary": False,
@@ -115,7 +115,7 @@ async def _review(project: Project, case: Case, memory: Memory) -> Marked:
         store=replace(project.store, scope=f"{project.name}/eval/{case.changes.base}"),
         layers=replace(project.layers, overrides={**project.layers.overrides, **switches}),
         progress=silent,
-        briefs={},
+        plans={},
     )
     try:
         return await _mark(project, case, await review_changes(project, case.changes, title=case.title))
@@ -128,7 +128,7 @@ async def _mark(project: Project, case: Case, receipt: Receipt) -> Marked:
         reasons = [file.reason for file in receipt.files if file.status == "unread" and file.reason]
         return Marked(findings=receipt.findings, usage=receipt.usage, failure=[*reasons, receipt.status][0])
     job, (_, resolved) = new_job(project, "review", quiet=True), await project.trusted()
-    async with errand(project, job, resolved.settings) as session:
+    async with logged_run(project, job, resolved.settings) as session:
         matches = [await naming(session, fault, receipt.findings) for fault in case.faults]
     return Marked(
         findings=receipt.findings,

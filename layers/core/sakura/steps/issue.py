@@ -11,19 +11,19 @@ from sakura.ports.forge import Conversation
 from sakura.records import Stored
 from sakura.records.forge import IssueText
 from sakura.records.runs import Job, RunStatus
-from sakura.review.issue import CANDIDATES, SUBMIT, Analysis, Case, issue_instructions, search_words
+from sakura.review.issue import CANDIDATES, SUBMIT, Analysis, IssueContext, issue_instructions, search_words
 from sakura.review.issue_comment import analysis_comment, failure_comment, revised
 from sakura.settings import Settings
-from sakura.steps.once import Topic, keep_comment
+from sakura.steps.once import CommentMark, upsert_comment
 from sakura.steps.project import Project
 from sakura.steps.search import agent_tools
 from sakura.steps.session import open_session
 
 _LEASE_SECONDS = 120
-_TOPIC = Topic(key="analysis")
+_TOPIC = CommentMark(key="analysis")
 
 
-class Answer(Stored):
+class IssueResult(Stored):
     """What `analyse` leaves to be published."""
 
     status: RunStatus
@@ -37,7 +37,7 @@ class Answer(Stored):
 async def analyse(project: Project, job: Job) -> None:
     """A model's failure is not raised: it is an answer like any other, and is published."""
     await project.runs.begin(job)
-    if await project.store.load(_answer_key(job), Answer):
+    if await project.store.load(_answer_key(job), IssueResult):
         return
     trusted, resolved = await project.trusted()
     issue = await project.github.issues.read(_number(job))
@@ -50,7 +50,7 @@ async def analyse(project: Project, job: Job) -> None:
 
 
 async def publish_analysis(project: Project, job: Job) -> None:
-    run, answer = await project.runs.get(job.id), await project.store.load(_answer_key(job), Answer)
+    run, answer = await project.runs.get(job.id), await project.store.load(_answer_key(job), IssueResult)
     if run is None or answer is None:
         return
     if run.status == "running":
@@ -60,25 +60,25 @@ async def publish_analysis(project: Project, job: Job) -> None:
         await project.follow_up(job.then("reflect", head=run.head))
 
 
-async def _reason_not_to(project: Project, job: Job, issue: IssueText, settings: Settings) -> Answer | None:
+async def _reason_not_to(project: Project, job: Job, issue: IssueText, settings: Settings) -> IssueResult | None:
     say = settings.say
     if job.sender and not await project.github.can_write(job.sender):
-        return Answer(status="refused", reason=say("{login} lacks write access", login=job.sender))
+        return IssueResult(status="refused", reason=say("{login} lacks write access", login=job.sender))
     if not job.asked and not settings.enable_issue_analysis:
-        return Answer(status="skipped", reason=say("enable_issue_analysis is off"))
+        return IssueResult(status="skipped", reason=say("enable_issue_analysis is off"))
     if not job.asked and (issue.author.bot or issue.state == "closed"):
-        return Answer(status="skipped", reason=say("the issue is closed, or was opened by a bot"))
+        return IssueResult(status="skipped", reason=say("the issue is closed, or was opened by a bot"))
     if not settings.model:
         return _not_begun(job, "skipped", say("no model is set"), settings)
     return None
 
 
-def _not_begun(job: Job, status: RunStatus, reason: str, settings: Settings) -> Answer:
+def _not_begun(job: Job, status: RunStatus, reason: str, settings: Settings) -> IssueResult:
     """Only someone who asked is told. A flood of issues must not become a flood of apologies."""
-    return Answer(status=status, reason=reason, comment=failure_comment(reason, settings.say) if job.asked else "")
+    return IssueResult(status=status, reason=reason, comment=failure_comment(reason, settings.say) if job.asked else "")
 
 
-async def _answer(project: Project, job: Job, issue: IssueText, trusted: Snapshot, settings: Settings) -> Answer:
+async def _answer(project: Project, job: Job, issue: IssueText, trusted: Snapshot, settings: Settings) -> IssueResult:
     about, begun = await project.repository.about(), await project.runs.get(job.id)
     head = (begun and begun.head) or about.default_head
     await project.runs.note(job.id, head=head, outsider=not await project.github.can_write(issue.author.login))
@@ -89,18 +89,18 @@ async def _answer(project: Project, job: Job, issue: IssueText, trusted: Snapsho
         run = await project.runs.get(job.id)
         if isinstance(error, BudgetSpent) and run and not run.usage.model_calls:
             return _not_begun(job, "refused", str(error), settings)
-        return Answer(status="failed", reason=str(error), comment=failure_comment(str(error), settings.say))
+        return IssueResult(status="failed", reason=str(error), comment=failure_comment(str(error), settings.say))
     comment = analysis_comment(analysis, f"{about.url}/blob/{head}", warnings, settings.say)
     labels = tuple(label for label in analysis.labels if label not in issue.labels)
     reflect = settings.sakura_memory.enabled and settings.sakura_memory.issue_reflection.enabled
-    return Answer(status="complete", comment=comment, labels=labels, reflect=reflect)
+    return IssueResult(status="complete", comment=comment, labels=labels, reflect=reflect)
 
 
 async def _ask(
     project: Project, job: Job, issue: IssueText, head: str, trusted: Snapshot, settings: Settings, warnings: list[str]
 ) -> Analysis:
     snapshot = await project.repository.snapshot(head, whole=True)
-    case = Case(
+    case = IssueContext(
         issue,
         comments=await project.github.conversation(issue.number).comments(),
         candidates=await _similar(project, issue, settings, warnings),
@@ -134,13 +134,13 @@ async def _similar(project: Project, issue: IssueText, settings: Settings, warni
     return [other for other in found if other.number != issue.number][:CANDIDATES]
 
 
-async def _post(project: Project, job: Job, answer: Answer) -> str:
+async def _post(project: Project, job: Job, answer: IssueResult) -> str:
     """Returns what the log should say. The lease keeps two analyses of one issue from each posting a comment."""
     number = _number(job)
     async with project.store.lease(f"issue/{number}", job.id, _LEASE_SECONDS):
         conversation, is_analysis = project.github.conversation(number), answer.status == "complete"
         posted = "" if is_analysis else await _posted(conversation)
-        await keep_comment(conversation, _TOPIC.key, revised(answer.comment, is_analysis=is_analysis, posted=posted))
+        await upsert_comment(conversation, _TOPIC.key, revised(answer.comment, is_analysis=is_analysis, posted=posted))
     try:
         if answer.labels:
             await project.github.issues.add_labels(number, answer.labels)
@@ -151,7 +151,7 @@ async def _post(project: Project, job: Job, answer: Answer) -> str:
 
 async def _posted(conversation: Conversation) -> str:
     ours = (comment.body for comment in await conversation.comments() if comment.ours)
-    return next((body for body in ours if read_marker(body, "topic", Topic) == _TOPIC), "")
+    return next((body for body in ours if read_marker(body, "topic", CommentMark) == _TOPIC), "")
 
 
 def _answer_key(job: Job) -> str:

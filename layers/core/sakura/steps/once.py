@@ -13,11 +13,11 @@ from sakura.text import shorten
 RETRY_PAUSES = (0.2, 1, 3)
 
 
-class Topic(Stored):
+class CommentMark(Stored):
     key: str
 
 
-async def patiently[T](step: Callable[[], Awaitable[T]], progress: Progress = silent) -> T:
+async def retrying[T](step: Callable[[], Awaitable[T]], progress: Progress = silent) -> T:
     """Do for a step in the terminal what the state machine does in the cloud: wait, and try again."""
     pauses = list(RETRY_PAUSES)
     while True:
@@ -32,12 +32,12 @@ async def patiently[T](step: Callable[[], Awaitable[T]], progress: Progress = si
             await asyncio.sleep(pauses.pop(0))
 
 
-async def keep_comment(conversation: Conversation, key: str, body: str) -> None:
+async def upsert_comment(conversation: Conversation, key: str, body: str) -> None:
     """Post the one comment on this topic, or bring it up to date."""
-    topic = Topic(key=key)
+    topic = CommentMark(key=key)
     text = shorten(f"{marker('topic', topic)}\n\n{body}", BODY_LIMIT)
     for comment in await conversation.comments():
-        if comment.ours and read_marker(comment.body, "topic", Topic) == topic:
+        if comment.ours and read_marker(comment.body, "topic", CommentMark) == topic:
             if comment.body != text:
                 await conversation.update(comment.id, text)
             return

@@ -17,7 +17,7 @@ from sakura.settings.layers import Layers, Resolved
 from sakura.store import Store
 
 if TYPE_CHECKING:
-    from sakura.review.brief import Brief
+    from sakura.review.brief import Plan
 
 
 _IN_PROMPTS = re.compile(r"\.sakura/(entries/)?[^/]+|AGENTS\.md|CLAUDE\.md|\.github/copilot-instructions\.md")
@@ -40,7 +40,7 @@ class Project:
     pause_at: float | None = None
     """The `time.monotonic()` by which a step must have returned or raised Later."""
     progress: Progress = silent
-    briefs: dict[str, "Brief"] = field(default_factory=dict, repr=False)
+    plans: dict[str, "Plan"] = field(default_factory=dict, repr=False)
     """By run, so that batches which share a process share one copy of the diff."""
 
     @property

@@ -14,13 +14,13 @@ from sakura.records.review import Receipt
 from sakura.records.runs import Job, JobKind
 from sakura.settings import Settings
 from sakura.steps.finish import end, fail
-from sakura.steps.once import patiently
+from sakura.steps.once import retrying
 from sakura.steps.project import Project
 from sakura.steps.pulls.admit import ensure_current
 from sakura.steps.pulls.batch import review_batch
-from sakura.steps.pulls.briefs import find_brief, load_brief
+from sakura.steps.pulls.briefs import find_plan, load_plan
 from sakura.steps.pulls.describe import describe, draw_graph, summarise
-from sakura.steps.pulls.prepare import Plan, Subject, prepare, prepare_change
+from sakura.steps.pulls.prepare import NextSteps, Subject, prepare, prepare_change
 from sakura.steps.pulls.publish import publish, unpublished_receipt
 
 FIRST_LOOK_SECONDS = 20
@@ -41,7 +41,7 @@ async def review_changes(project: Project, changes: Changes, *, title: str = "",
         _, resolved = await project.trusted(about.default_head)
         description = description or changes.messages
         subject = Subject(changes=changes, trusted=about.default_head, title=title, description=description)
-        warnings = await _follow(project, job, Plan.of(await prepare_change(project, job, subject, resolved)))
+        warnings = await _follow(project, job, NextSteps.of(await prepare_change(project, job, subject, resolved)))
     return await _receipt(project, job, warnings)
 
 
@@ -50,12 +50,12 @@ async def review_pull(project: Project, number: int, *, post: bool, full: bool) 
     warnings: list[str] = []
     try:
         async with _accounted(project, job):
-            plan = await patiently(partial(prepare, project, job), project.progress)
-            if plan.go:
-                warnings = await _follow(project, job, plan)
+            steps = await retrying(partial(prepare, project, job), project.progress)
+            if steps.go:
+                warnings = await _follow(project, job, steps)
     except ForgeError as error:
         # A wrong name or token is the caller's to mend. Anything later is a failed review, which has a receipt.
-        if not isinstance(error, Unavailable) and not await find_brief(project, job.id):
+        if not isinstance(error, Unavailable) and not await find_plan(project, job.id):
             raise
     return await _receipt(project, job, warnings)
 
@@ -68,18 +68,18 @@ async def _accounted(project: Project, job: Job) -> AsyncIterator[None]:
     except BaseException as error:
         reason = str(error) or "The review was interrupted."
         with suppress(SakuraError):
-            await patiently(partial(fail, project, job, reason))
+            await retrying(partial(fail, project, job, reason))
         raise
 
 
-async def _follow(project: Project, job: Job, plan: Plan) -> list[str]:
+async def _follow(project: Project, job: Job, steps: NextSteps) -> list[str]:
     """Everything after `prepare`. Returns what went wrong beside the review."""
     warnings: list[str] = []
     done = 0
 
     async def attempt(step: Callable[..., Awaitable[None]], *arguments: int) -> None:
         try:
-            await patiently(partial(step, project, job, *arguments), project.progress)
+            await retrying(partial(step, project, job, *arguments), project.progress)
         except ForgeError as error:
             warnings.append(str(error))
 
@@ -87,26 +87,26 @@ async def _follow(project: Project, job: Job, plan: Plan) -> list[str]:
         nonlocal done
         await attempt(review_batch, index)
         done += 1
-        project.progress("Reviewing", done, plan.batches)
+        project.progress("Reviewing", done, steps.batches)
 
-    project.progress("Reviewing", 0, plan.batches)
-    extras = [attempt(step) for step, wanted in ((summarise, plan.summary), (draw_graph, plan.graph)) if wanted]
-    await _unless_superseded(project, job, asyncio.gather(*map(batch, range(plan.batches)), *extras))
-    await asyncio.gather(patiently(partial(publish, project, job), project.progress), attempt(describe))
+    project.progress("Reviewing", 0, steps.batches)
+    extras = [attempt(step) for step, wanted in ((summarise, steps.summary), (draw_graph, steps.graph)) if wanted]
+    await _unless_superseded(project, job, asyncio.gather(*map(batch, range(steps.batches)), *extras))
+    await asyncio.gather(retrying(partial(publish, project, job), project.progress), attempt(describe))
     return warnings
 
 
 async def _unless_superseded(project: Project, job: Job, work: asyncio.Future[Any]) -> None:
-    brief, pause = await load_brief(project, job.id), FIRST_LOOK_SECONDS
+    plan, pause = await load_plan(project, job.id), FIRST_LOOK_SECONDS
     try:
         while not job.quiet and not (await asyncio.wait([work], timeout=pause))[0]:
             pause *= 2
             with suppress(ForgeError, Later):
-                ensure_current(await project.pull_request(job).read(), brief.head, brief.base_ref, brief.settings)
+                ensure_current(await project.pull_request(job).read(), plan.head, plan.base_ref, plan.settings)
         await work
     except Superseded as why:
         work.cancel()
-        await patiently(partial(end, project, job, "superseded", str(why)))
+        await retrying(partial(end, project, job, "superseded", str(why)))
     finally:
         work.cancel()
         await asyncio.gather(work, return_exceptions=True)
@@ -115,13 +115,13 @@ async def _unless_superseded(project: Project, job: Job, work: asyncio.Future[An
 async def _receipt(project: Project, job: Job, warnings: list[str]) -> Receipt:
     if receipt := await project.runs.receipt(job.id):
         return receipt.model_copy(update={"warnings": (*receipt.warnings, *warnings)})
-    run, brief = await project.runs.need(job.id), await find_brief(project, job.id)
+    run, plan = await project.runs.need(job.id), await find_plan(project, job.id)
     if run.status == "skipped":
         raise InputError(f"nothing was posted. {run.reason}")
     # Findings that could not be published were paid for, so they are shown all the same.
     receipt = (
-        await unpublished_receipt(project, job, brief) if brief else Receipt(status="failed", base="", head=run.head)
+        await unpublished_receipt(project, job, plan) if plan else Receipt(status="failed", base="", head=run.head)
     )
-    say = (brief.settings if brief else Settings()).say
+    say = (plan.settings if plan else Settings()).say
     warnings = [say("Nothing was published: {reason}", reason=run.reason), *receipt.warnings, *warnings]
     return receipt.model_copy(update={"status": "failed", "warnings": tuple(warnings)})

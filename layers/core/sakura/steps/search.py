@@ -7,7 +7,7 @@ from sakura.agent.reading import reading_tools
 from sakura.agent.session import Session
 from sakura.agent.tools import Tool
 from sakura.errors import SearchDown
-from sakura.memory.documents import SEARCHED_BYTES, Shelf, open_shelf
+from sakura.memory.documents import SEARCHED_BYTES, MemoryFiles, list_memory_files
 from sakura.memory.folder import in_folder
 from sakura.memory.tools import MemoryTools
 from sakura.ports.files import Snapshot
@@ -15,12 +15,12 @@ from sakura.records import Stored
 from sakura.records.runs import Job
 from sakura.search.finder import Embedder, Finder, Hit
 from sakura.settings import Settings
-from sakura.steps.errand import errand
+from sakura.steps.errand import logged_run
 from sakura.steps.project import Project
 from sakura.store import DAY
 
 
-class Outage(Stored):
+class SearchOutage(Stored):
     """Noted for a run, so that its other batches do not each wait to find out."""
 
     why: str
@@ -30,7 +30,7 @@ async def update_index(project: Project, session: Session) -> None:
     """Bring the index up to the default branch, embedding only what changed. Raises SearchDown."""
     if session.settings.sakura_memory.enabled:
         trusted, _ = await project.trusted()
-        finder = await _finder(project, session, await open_shelf(trusted, session.settings))
+        finder = await _finder(project, session, await list_memory_files(trusted, session.settings))
         await finder.update()
 
 
@@ -42,7 +42,7 @@ async def agent_tools(
     if not session.settings.sakura_memory.enabled:
         return tools
     search = DocumentSearch(project, session, trusted, warnings)
-    return [*tools, *MemoryTools(search.shelf, search.find).tools]
+    return [*tools, *MemoryTools(search.memory_files, search.find).tools]
 
 
 async def search_documents(
@@ -50,7 +50,7 @@ async def search_documents(
 ) -> list[Hit]:
     """One search, as a run of its own."""
     job = Job(id=f"search-{uuid.uuid4().hex}", kind="index", repository=project.name, asked=True)
-    async with errand(project, job, settings) as session:
+    async with logged_run(project, job, settings) as session:
         return await DocumentSearch(project, session, trusted, warnings).find(query, count)
 
 
@@ -62,28 +62,30 @@ class DocumentSearch:
     session: Session
     trusted: Snapshot
     warnings: list[str]
-    _shelf: Shelf | None = None
+    _memory_files: MemoryFiles | None = None
     _finder: Finder | None = None
 
-    async def shelf(self) -> Shelf:
-        self._shelf = self._shelf or await open_shelf(self.trusted, self.session.settings)
-        return self._shelf
+    async def memory_files(self) -> MemoryFiles:
+        self._memory_files = self._memory_files or await list_memory_files(self.trusted, self.session.settings)
+        return self._memory_files
 
     async def find(self, query: str, count: int) -> list[Hit]:
         self._finder = self._finder or await self._open()
         key, say = f"search-outage/{self.session.run_id}", self.session.settings.say
-        if not (outage := await self.project.store.get(key, Outage)):
+        if not (outage := await self.project.store.get(key, SearchOutage)):
             try:
                 return await self._finder.find(query, count)
             except SearchDown as error:
-                ours = Outage(why=str(error))
-                outage = await self.project.store.update(key, Outage, lambda first: first or ours, keep_seconds=DAY)
+                ours = SearchOutage(why=str(error))
+                outage = await self.project.store.update(
+                    key, SearchOutage, lambda first: first or ours, keep_seconds=DAY
+                )
         self._warn(say("Search is down, so documents were matched by keywords alone: {why}", why=outage.why))
         return self._finder.find_without_index(query, count)
 
     async def _open(self) -> Finder:
-        shelf, say = await self.shelf(), self.session.settings.say
-        if oversized := shelf.oversized:
+        memory_files, say = await self.memory_files(), self.session.settings.say
+        if oversized := memory_files.oversized:
             self._warn(
                 say(
                     "Search covers {limit} MB of documents, and left out the largest {count}, such as {path}.",
@@ -92,14 +94,14 @@ class DocumentSearch:
                     path=oversized[-1],
                 )
             )
-        return await _finder(self.project, self.session, shelf)
+        return await _finder(self.project, self.session, memory_files)
 
     def _warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
 
 
-async def _finder(project: Project, session: Session, shelf: Shelf) -> Finder:
+async def _finder(project: Project, session: Session, memory_files: MemoryFiles) -> Finder:
     model = session.settings.embedding_model
     embedder = Embedder(model, session.embed) if model else None
-    return Finder(project.index, project.store, await shelf.passages(), embedder)
+    return Finder(project.index, project.store, await memory_files.passages(), embedder)

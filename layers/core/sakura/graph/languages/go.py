@@ -65,7 +65,7 @@ async def resolver(outlines: Mapping[str, Outline], manifests: Manifests) -> Res
         members = (join(folder, used) for used in _USE.findall(text) if path.endswith(".work"))
         chosen |= {(folder, modules[member]): member for member in members if member in modules}
         chosen |= {(folder, module): join(folder, place) for module, place in _REPLACE.findall(text)}
-    return Packages(outlines, modules or _guess_module(outlines), chosen).resolve
+    return GoPackages(outlines, modules or _guess_module(outlines), chosen).resolve
 
 
 def _guess_module(outlines: Mapping[str, Outline]) -> dict[str, str]:
@@ -77,7 +77,7 @@ def _guess_module(outlines: Mapping[str, Outline]) -> dict[str, str]:
     return {"": votes.most_common(1)[0][0]} if votes else {}
 
 
-class Packages:
+class GoPackages:
     def __init__(
         self, outlines: Mapping[str, Outline], modules: Mapping[str, str], chosen: Mapping[tuple[str, str], str]
     ) -> None:

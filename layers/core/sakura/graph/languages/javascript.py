@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from sakura.graph.code import bare, written
-from sakura.graph.languages.npm import Packages, read_packages
+from sakura.graph.languages.npm import NpmPackages, read_packages
 from sakura.graph.languages.tsconfig import Projects, read_projects
 from sakura.graph.manifests import Manifests
 from sakura.graph.outline import Links, Outline, Resolve, names, once
@@ -47,7 +47,7 @@ async def resolver(outlines: Mapping[str, Outline], manifests: Manifests) -> Res
 
 
 class Modules:
-    def __init__(self, manifests: Manifests, packages: Packages, projects: Projects) -> None:
+    def __init__(self, manifests: Manifests, packages: NpmPackages, projects: Projects) -> None:
         self._files = manifests.files
         self._packages = packages
         self._projects = projects

@@ -25,7 +25,7 @@ def best_match(patterns: Mapping[str, object], name: str) -> tuple[object, str]:
     return None, ""
 
 
-class Packages:
+class NpmPackages:
     def __init__(self, by_folder: Mapping[str, Table], workspaces: Mapping[str, list[str]]) -> None:
         self._by_folder = by_folder
         self._members: dict[tuple[str, str], str] = {}
@@ -76,7 +76,7 @@ class Packages:
         yield from ((home, target) for target in targets)
 
 
-async def read_packages(manifests: Manifests) -> Packages:
+async def read_packages(manifests: Manifests) -> NpmPackages:
     found = await manifests.tables(manifests.named(r"package\.json"))
     packages = {parent(path): package for path, package in found.items()}
     workspaces = {
@@ -87,7 +87,7 @@ async def read_packages(manifests: Manifests) -> Packages:
         workspaces.setdefault(parent(path), []).extend(strings(lerna, "packages") or ["packages/*"])
     for path, text in (await manifests.texts(manifests.named(r"pnpm-workspace\.yaml"))).items():
         workspaces.setdefault(parent(path), []).extend(_LISTED.findall(text) or ["**"])
-    return Packages(packages, workspaces)
+    return NpmPackages(packages, workspaces)
 
 
 def _is_member(folder: str, patterns: list[str]) -> bool:

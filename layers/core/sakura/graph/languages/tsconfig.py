@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from sakura.graph.languages.npm import Packages, best_match
+from sakura.graph.languages.npm import NpmPackages, best_match
 from sakura.graph.manifests import Manifests, Table, items, string, strings, table
 from sakura.graph.outline import once
 from sakura.graph.paths import ancestors, first, join, parent, within
@@ -16,7 +16,7 @@ _BUILT = re.compile(r"(?:dist|build|lib|out|esm|cjs|es|types)/(?:(?:esm|cjs|es|t
 _BUILT_SUFFIX = re.compile(r"(?:\.d\.[cm]?ts|\.[cm]?js)$")
 
 
-class Project(NamedTuple):
+class TsConfig(NamedTuple):
     """One configuration, with the folder that each option was written in, since paths count from there."""
 
     folder: str
@@ -40,7 +40,7 @@ class Project(NamedTuple):
 
 
 class Projects:
-    def __init__(self, by_folder: Mapping[str, list[Project]]) -> None:
+    def __init__(self, by_folder: Mapping[str, list[TsConfig]]) -> None:
         self._by_folder = by_folder
         self._around = cache(self._nearest)
 
@@ -69,12 +69,12 @@ class Projects:
             yield join(package, "src", built[match.end() :])
             yield join(package, built[match.end() :])
 
-    def _nearest(self, folder: str) -> list[Project]:
+    def _nearest(self, folder: str) -> list[TsConfig]:
         home = first((folder, *ancestors(folder)), self._by_folder)
         return [] if home is None else self._by_folder[home]
 
 
-async def read_projects(manifests: Manifests, packages: Packages) -> Projects:
+async def read_projects(manifests: Manifests, packages: NpmPackages) -> Projects:
     starts = manifests.named(r"[jt]sconfig(?:\.base)?\.json")
     configs: dict[str, Table] = {}
     bases: dict[str, list[str]] = {}
@@ -91,14 +91,14 @@ async def read_projects(manifests: Manifests, packages: Packages) -> Projects:
             siblings[path] = [other for other in referred if other.endswith(".json") and parent(other) == parent(path)]
         wanted = once(other for path in found for other in (*bases[path], *siblings[path]) if other not in configs)
 
-    by_folder: dict[str, list[Project]] = {}
+    by_folder: dict[str, list[TsConfig]] = {}
     for start in reversed(starts):
         for path in (start, *siblings.get(start, ())):
             by_folder.setdefault(parent(start), []).append(_project(path, configs, bases))
     return Projects(by_folder)
 
 
-def _extended(path: str, name: str, packages: Packages) -> Iterator[str]:
+def _extended(path: str, name: str, packages: NpmPackages) -> Iterator[str]:
     if name.startswith("."):
         places = [join(parent(path), name)]
     else:
@@ -107,7 +107,7 @@ def _extended(path: str, name: str, packages: Packages) -> Iterator[str]:
         yield from (place, f"{place}.json", join(place, "tsconfig.json"))
 
 
-def _project(path: str, configs: Mapping[str, Table], bases: Mapping[str, list[str]]) -> Project:
+def _project(path: str, configs: Mapping[str, Table], bases: Mapping[str, list[str]]) -> TsConfig:
     """A file's own options win, then those of its last base."""
     options: Table = {}
     written_in: dict[str, str] = {}
@@ -119,4 +119,4 @@ def _project(path: str, configs: Mapping[str, Table], bases: Mapping[str, list[s
                 options.setdefault(option, value)
                 written_in.setdefault(option, parent(current))
             stack += bases.get(current, ())
-    return Project(parent(path), options, written_in)
+    return TsConfig(parent(path), options, written_in)

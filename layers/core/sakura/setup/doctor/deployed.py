@@ -15,7 +15,7 @@ from sakura.settings import Settings
 from sakura.settings.layers import Layers, Resolved
 from sakura.setup.admins import admins
 from sakura.setup.doctor import github, models
-from sakura.setup.doctor.diagnosis import Diagnosis, Report, counted, examine, failed, ok, skipped, warning
+from sakura.setup.doctor.diagnosis import Diagnoses, Diagnosis, counted, examine, failed, ok, skipped, warning
 from sakura.setup.doctor.search import check_index
 from sakura.setup.stack import Stack
 from sakura.setup.unfinished import Unfinished
@@ -25,7 +25,7 @@ _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _HOW = "Choose one with `sakura setup`, or on the console's /config page."
 
 
-async def check_deployment(stack: Stack) -> Report:
+async def check_deployment(stack: Stack) -> Diagnoses:
     """Each check reads for itself what it needs, so a secret that cannot be read fails only those that use it."""
 
     async def with_model(check: Callable[..., Awaitable[Diagnosis]]) -> Diagnosis:
@@ -48,7 +48,7 @@ async def check_deployment(stack: Stack) -> Report:
     return first | app | last
 
 
-async def _check_app(stack: Stack) -> Report:
+async def _check_app(stack: Stack) -> Diagnoses:
     async def with_app(check: Callable[[App], Awaitable[Diagnosis]]) -> Diagnosis:
         try:
             async with stack.cloud.open_app() as app:

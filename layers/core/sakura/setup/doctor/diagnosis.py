@@ -19,7 +19,7 @@ class Diagnosis(Record):
     """Empty where there is nothing to mend, or `detail` says how."""
 
 
-type Report = dict[str, Diagnosis]
+type Diagnoses = dict[str, Diagnosis]
 """By the name of the check."""
 
 
@@ -39,7 +39,7 @@ def skipped(why: str) -> Diagnosis:
     return Diagnosis(status="skipped", detail=why)
 
 
-async def examine(checks: Mapping[str, Awaitable[Diagnosis]]) -> Report:
+async def examine(checks: Mapping[str, Awaitable[Diagnosis]]) -> Diagnoses:
     return dict(zip(checks, await asyncio.gather(*map(_contained, checks.values())), strict=True))
 
 

@@ -20,12 +20,12 @@ from sakura.model.client import Endpoints
 from sakura.ports.files import MEMORY_FOLDER, Snapshot
 from sakura.settings.layers import Layers
 from sakura.setup.doctor import models
-from sakura.setup.doctor.diagnosis import Diagnosis, Report, counted, examine, failed, ok, skipped, warning
+from sakura.setup.doctor.diagnosis import Diagnoses, Diagnosis, counted, examine, failed, ok, skipped, warning
 
 _ENDPOINT = "Its key is OPENAI_API_KEY, and its endpoint OPENAI_BASE_URL."
 
 
-async def check_machine(workdir: Path, layers: Layers) -> Report:
+async def check_machine(workdir: Path, layers: Layers) -> Diagnoses:
     listing = asyncio.ensure_future(_files(workdir))
 
     async def with_model(check: Callable[..., Awaitable[Diagnosis]], variable: str) -> Diagnosis:

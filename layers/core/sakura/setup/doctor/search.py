@@ -6,7 +6,7 @@ from sakura.errors import SearchDown
 from sakura.settings import Settings
 from sakura.setup.doctor.diagnosis import Diagnosis, counted, failed, ok, skipped, warning
 from sakura.setup.stack import Stack
-from sakura.steps.search import Outage
+from sakura.steps.search import SearchOutage
 
 MAX_REPOSITORIES = 20
 _FIX = "Check the endpoint and its access policy, or deploy with Search=embedded. The index rebuilds itself."
@@ -19,7 +19,7 @@ async def check_index(stack: Stack, settings: Settings) -> Diagnosis:
     names = [repository.name for repository in sorted(served, key=lambda each: each.seen_at)[-MAX_REPOSITORIES:]]
     if not names:
         return skipped("No repository has been heard from yet.")
-    noted = await asyncio.gather(*(deployment.store(name).scan("search-outage/", Outage) for name in names))
+    noted = await asyncio.gather(*(deployment.store(name).scan("search-outage/", SearchOutage) for name in names))
     if outages := [outage for found in noted for outage in found.values()]:
         detail = f"{counted(len(outages), 'run')} of the last day had to search by keywords alone: {outages[0].why}"
         return warning(detail, f"{_FIX} If the embedding model was at fault, its own check says how.")

@@ -24,7 +24,7 @@ TIDY_AFTER_ACTIVITY = timedelta(days=2)
 STOPPED = "the run was cut off before it had finished"
 
 
-class Attempt(Protocol):
+class DeliveryAttempt(Protocol):
     """One attempt to deliver a webhook. All attempts at the same webhook share a `guid`."""
 
     @property
@@ -41,7 +41,7 @@ class Attempt(Protocol):
 
 
 class Webhooks(Protocol):
-    async def deliveries(self, since: datetime) -> Sequence[Attempt]: ...
+    async def deliveries(self, since: datetime) -> Sequence[DeliveryAttempt]: ...
 
     async def redeliver(self, delivery: int) -> None: ...
 

@@ -13,10 +13,10 @@ from sakura.model.tokens import estimate
 from sakura.records import Record
 from sakura.records.review import Usage
 from sakura.settings import Settings
-from sakura.steps.errand import errand
+from sakura.steps.errand import logged_run
 from sakura.steps.memory.commit import commit_credit
 from sakura.steps.memory.learn import Closed, read_closed, study
-from sakura.steps.once import patiently
+from sakura.steps.once import retrying
 from sakura.steps.project import Project
 from sakura.steps.pulls.outcomes import note_outcomes
 from sakura.steps.run import new_job
@@ -41,10 +41,10 @@ async def read_merged(project: Project, settings: Settings, count: int, *, again
     async def read(number: int) -> Closed:
         return await read_closed(project, await project.github.pull_request(number).read(), settings, again=again)
 
-    numbers, merged = await patiently(partial(project.github.merged, count), project.progress), list[Closed]()
+    numbers, merged = await retrying(partial(project.github.merged, count), project.progress), list[Closed]()
     for number in reversed(numbers):
         project.progress("Reading pull requests", len(merged), len(numbers))
-        merged.append(await patiently(partial(read, number), project.progress))
+        merged.append(await retrying(partial(read, number), project.progress))
     return merged
 
 
@@ -70,8 +70,8 @@ async def backfill(
         job, changes, failure = new_job(project, "closed", number=closed.pull.number), list[Change](), None
         allowed = settings.model_copy(update={"max_task_tokens": min(budget, settings.max_task_tokens)})
         try:
-            async with errand(project, job, allowed) as session:
-                changes = await patiently(partial(study, project, session, closed), project.progress)
+            async with logged_run(project, job, allowed) as session:
+                changes = await retrying(partial(study, project, session, closed), project.progress)
         except ModelFailed as error:
             failure = error
         usage = (await project.runs.need(job.id)).usage

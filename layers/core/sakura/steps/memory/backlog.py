@@ -13,11 +13,11 @@ from sakura.records.runs import Job, JobKind
 from sakura.settings import Settings
 from sakura.steps.memory import entries, learn, reflect
 from sakura.steps.memory.missed import MISSED, Missed
-from sakura.steps.memory.reports import FROZEN, Task, close_run, perform, read_report
-from sakura.steps.once import keep_comment
+from sakura.steps.memory.reports import FROZEN, MemoryTask, close_run, perform, read_report
+from sakura.steps.once import upsert_comment
 from sakura.steps.project import Project
 
-TEACHING: dict[JobKind, Task] = {
+TEACHING: dict[JobKind, MemoryTask] = {
     "remember": entries.remember,
     "forget": entries.forget,
     "closed": learn.learn,
@@ -41,7 +41,7 @@ async def teach(project: Project, job: Job, settings: Settings) -> str:
     if job.number and job.comment:
         # Under the topic of the command's own answer, which will take its place.
         notice = say("This will be done once {url} is merged.", url=view.proposal_url)
-        await keep_comment(project.github.conversation(job.number), f"{job.kind}/{job.comment}", notice)
+        await upsert_comment(project.github.conversation(job.number), f"{job.kind}/{job.comment}", notice)
     return FROZEN
 
 

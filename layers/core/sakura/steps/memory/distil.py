@@ -11,8 +11,8 @@ from sakura.agent.tools import Tool
 from sakura.errors import InputError, ModelFailed
 from sakura.memory import consolidation, extraction
 from sakura.memory.commits import Files, read_memory
-from sakura.memory.documents import open_shelf
-from sakura.memory.draft import Draft, Remit
+from sakura.memory.documents import list_memory_files
+from sakura.memory.draft import Draft, EditLimits
 from sakura.memory.folder import is_reflection, short_path
 from sakura.memory.initialise import is_started
 from sakura.memory.ledger import Ledger, Tally
@@ -36,7 +36,7 @@ CARRIERS = ("reflect", "closed", "index")
 """The jobs that do whatever is due. The last two are the first to come once a frozen pull request is merged."""
 
 
-class Attempt(Stored):
+class PendingCommit(Stored):
     """Kept just before a commit. After a crash, finding its text in the repository shows that it went through."""
 
     job: str
@@ -57,7 +57,7 @@ class Attempt(Stored):
 
 
 @dataclass(frozen=True)
-class Distillation(ABC):
+class MemoryStage(ABC):
     project: Project
     job: Job
     settings: Settings
@@ -70,17 +70,17 @@ class Distillation(ABC):
     def is_due(self, tally: Tally) -> bool: ...
 
     @abstractmethod
-    def remit(self) -> Remit: ...
+    def edit_limits(self) -> EditLimits: ...
 
     @abstractmethod
     async def edit(self, session: Session, draft: Draft, tally: Tally) -> dict[str, str]:
         """Returns the failures that do not hold back the commit, by file, and raises one that does."""
 
     @abstractmethod
-    async def count(self, attempt: Attempt) -> None: ...
+    async def count(self, attempt: PendingCommit) -> None: ...
 
     @abstractmethod
-    def describe(self, attempt: Attempt) -> str: ...
+    def describe(self, attempt: PendingCommit) -> str: ...
 
     async def has_material(self, paths: Iterable[str]) -> bool:
         """Whether the repository's `paths` hold anything worth a model call."""
@@ -93,7 +93,10 @@ class Distillation(ABC):
     def tools(self, session: Session, draft: Draft, trusted: Snapshot) -> list[Tool]:
         """They show the draft, except for search: the index follows the default branch alone."""
         search = DocumentSearch(self.project, session, trusted, warnings=[])
-        return [*MemoryTools(partial(open_shelf, draft, self.settings), search.find).tools, *editing_tools(draft)]
+        return [
+            *MemoryTools(partial(list_memory_files, draft, self.settings), search.find).tools,
+            *editing_tools(draft),
+        ]
 
     @classmethod
     async def if_due(cls, project: Project, job: Job, settings: Settings) -> str:
@@ -119,17 +122,19 @@ class Distillation(ABC):
             return FROZEN
         return self.describe(await self._commit(await self.ledger.tally(view.snapshot.files, memory), waiting))
 
-    async def _commit(self, tally: Tally, waiting: dict[str, str]) -> Attempt:
+    async def _commit(self, tally: Tally, waiting: dict[str, str]) -> PendingCommit:
         drafts: list[Draft] = []
-        attempts: list[Attempt] = []
+        attempts: list[PendingCommit] = []
 
         async def edit(view: MemoryView) -> Files:
             reflections = placed(waiting, view.snapshot)
-            drafts.append(draft := await Draft.of(view.snapshot, reflections, self.remit(), next(iter(drafts), None)))
+            drafts.append(
+                draft := await Draft.of(view.snapshot, reflections, self.edit_limits(), next(iter(drafts), None))
+            )
             async with open_session(self.project, self.job.id, self.settings) as session:
                 failures = await self.edit(session, draft, tally)
             blobs = {path: blob_id(text.encode()) for path, text in draft.changes.items()}
-            attempts.append(Attempt(job=self.job.id, seen=tally, blobs=blobs, failures=failures))
+            attempts.append(PendingCommit(job=self.job.id, seen=tally, blobs=blobs, failures=failures))
             await self.project.store.put(self._key, attempts[-1])
             return reflections | draft.changes
 
@@ -139,16 +144,16 @@ class Distillation(ABC):
         await self._settle(attempts[-1])
         return attempts[-1]
 
-    async def _recover(self) -> Attempt | None:
+    async def _recover(self) -> PendingCommit | None:
         """The last attempt, if it went through. One that a crash left uncounted is counted now."""
-        attempt = await self.project.store.get(self._key, Attempt)
+        attempt = await self.project.store.get(self._key, PendingCommit)
         if attempt and not attempt.settled:
             if not attempt.landed(await read_memory(self.project.memory, self.settings)):
                 return None
             await self._settle(attempt)
         return attempt
 
-    async def _settle(self, attempt: Attempt) -> None:
+    async def _settle(self, attempt: PendingCommit) -> None:
         await self.count(attempt)
         await self.project.store.put(self._key, attempt.model_copy(update={"settled": True}))
 
@@ -157,7 +162,7 @@ class Distillation(ABC):
         return f"memory/attempt/{self.kind}"
 
 
-class Consolidation(Distillation):
+class Consolidation(MemoryStage):
     kind = "consolidate"
     doing = "Consolidating reflections into SAKURA.md and memory.md"
     subject = "chore(sakura): consolidate memory (reflection #{count})"
@@ -166,33 +171,33 @@ class Consolidation(Distillation):
         switches = self.settings.sakura_memory.consolidation
         return switches.enabled and tally.since_consolidation >= switches.interval
 
-    def remit(self) -> Remit:
-        return consolidation.remit(self.settings)
+    def edit_limits(self) -> EditLimits:
+        return consolidation.edit_limits(self.settings)
 
     async def has_material(self, paths: Iterable[str]) -> bool:
-        return any(map(is_reflection, paths)) or bool(await Outcomes(self.project.store).telling())
+        return any(map(is_reflection, paths)) or bool(await Outcomes(self.project.store).noteworthy())
 
     async def edit(self, session: Session, draft: Draft, tally: Tally) -> dict[str, str]:
         facts = await survey(await self.project.repository.about(), draft)
         trusted, _ = await self.project.trusted()
         tools, tally = self.tools(session, draft, trusted), consolidation.rewound(tally, draft, trusted)
-        outcomes = await Outcomes(self.project.store).telling()
+        outcomes = await Outcomes(self.project.store).noteworthy()
         failures = await consolidation.consolidate(session, draft, tools, tally, facts, outcomes)
         if failures and not (draft.written and self.settings.sakura_memory.consolidation.partial_commit):
             raise ModelFailed(f"{_explain(failures)}. Both files are as they were, and it can be tried again")
         return failures
 
-    async def count(self, attempt: Attempt) -> None:
+    async def count(self, attempt: PendingCommit) -> None:
         await self.ledger.mark_consolidated(attempt.seen, set(consolidation.FILES).difference(attempt.failures))
 
-    def describe(self, attempt: Attempt) -> str:
+    def describe(self, attempt: PendingCommit) -> str:
         said = f"Consolidated at reflection {attempt.seen.count}: {attempt.edits}."
         if attempt.failures:
             raise PartlyDone(f"{said} Left for next time: {_explain(attempt.failures)}.")
         return said
 
 
-class Extraction(Distillation):
+class Extraction(MemoryStage):
     kind = "extract"
     doing = "Extracting knowledge into rules/, docs/ and plans/"
     subject = "chore(sakura): extract knowledge into rules, docs and plans"
@@ -201,18 +206,18 @@ class Extraction(Distillation):
         switches = self.settings.sakura_memory.knowledge_extraction
         return switches.enabled and tally.since_extraction >= switches.min_reflections
 
-    def remit(self) -> Remit:
-        return extraction.REMIT
+    def edit_limits(self) -> EditLimits:
+        return extraction.EDIT_LIMITS
 
     async def edit(self, session: Session, draft: Draft, tally: Tally) -> dict[str, str]:
         trusted, _ = await self.project.trusted()
         await extraction.extract(session, draft, self.tools(session, draft, trusted), tally)
         return {}
 
-    async def count(self, attempt: Attempt) -> None:
+    async def count(self, attempt: PendingCommit) -> None:
         await self.ledger.mark_extracted(attempt.seen)
 
-    def describe(self, attempt: Attempt) -> str:
+    def describe(self, attempt: PendingCommit) -> str:
         return f"Extracted knowledge: {attempt.edits}."
 
 

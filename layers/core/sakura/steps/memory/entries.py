@@ -13,7 +13,7 @@ from sakura.records import Stored
 from sakura.records.runs import Job
 from sakura.settings import Settings
 from sakura.steps.memory.commit import commit
-from sakura.steps.once import keep_comment
+from sakura.steps.once import upsert_comment
 from sakura.steps.project import Project
 from sakura.store import DAY
 
@@ -153,7 +153,7 @@ def _waiting(view: MemoryView, settings: Settings) -> list[str]:
 
 
 async def _answer(project: Project, job: Job, text: str) -> str:
-    await keep_comment(project.github.conversation(_number(job)), f"{job.kind}/{job.comment or job.id}", text)
+    await upsert_comment(project.github.conversation(_number(job)), f"{job.kind}/{job.comment or job.id}", text)
     return text
 
 

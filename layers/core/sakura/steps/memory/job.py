@@ -17,7 +17,7 @@ from sakura.steps.memory.backlog import TEACHING, catch_up, make_up, teach
 from sakura.steps.memory.distil import Consolidation, Extraction
 from sakura.steps.memory.lease import release_lease, renewing
 from sakura.steps.memory.reports import announce, close_run, perform, read_report
-from sakura.steps.once import patiently
+from sakura.steps.once import retrying
 from sakura.steps.project import Project
 from sakura.steps.search import update_index
 from sakura.steps.session import open_session
@@ -95,7 +95,7 @@ async def run_memory(project: Project, job: Job) -> Run:
     """All the steps, for the terminal. Wrong input is raised; any other failure is in the run that is returned."""
     try:
         for step in (begin, work, consolidate, extract, index, end):
-            await patiently(partial(step, project, job), project.progress)
+            await retrying(partial(step, project, job), project.progress)
     except SakuraError as error:
         await fail(project, job, str(error))
         if isinstance(error, InputError):

@@ -17,7 +17,7 @@ from sakura.ports.files import MemoryView
 from sakura.prompts import instructions, render
 from sakura.records.runs import Job
 from sakura.settings import Settings
-from sakura.steps.errand import errand
+from sakura.steps.errand import logged_run
 from sakura.steps.memory.commit import commit
 from sakura.steps.memory.reports import NO_MODEL, has_model
 from sakura.steps.project import Project
@@ -48,7 +48,7 @@ async def onboard(project: Project, job: Job, settings: Settings) -> Onboarded:
         result = Onboarded(tuple(guide.path for guide in guides), tuple(editor.changes), tuple(warnings))
         return editor.finish()
 
-    async with errand(project, job, settings) as session:
+    async with logged_run(project, job, settings) as session:
         await commit(project, settings, "chore(sakura): make entries from the project's guides", edit)
     return result
 

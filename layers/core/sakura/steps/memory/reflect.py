@@ -17,7 +17,7 @@ from sakura.steps.memory.commit import commit
 from sakura.steps.memory.missed import MISSED, Missed, kept_if_failed
 from sakura.steps.memory.reports import FROZEN, NO_MODEL, announce, has_model
 from sakura.steps.project import Project
-from sakura.steps.pulls.briefs import load_brief
+from sakura.steps.pulls.briefs import load_plan
 from sakura.steps.session import open_session
 from sakura.store import DAY
 from sakura.text import shorten
@@ -163,8 +163,8 @@ async def _review(project: Project, run: Run) -> Experience:
     receipt = await project.runs.receipt(run.job.id)
     if receipt is None:
         raise SakuraError(f"the receipt of run {run.job.id} is no longer kept, so there is nothing to reflect on")
-    brief = await load_brief(project, run.job.id)
-    diffs = [diff for diff in brief.diffs if diff.path in brief.fresh]
+    plan = await load_plan(project, run.job.id)
+    diffs = [diff for diff in plan.diffs if diff.path in plan.fresh]
     share = max(PART_CHARS // max(len(diffs), 1), 1000)
     return Experience(
         source=run.job.id,

@@ -15,7 +15,7 @@ from sakura.steps.project import Project
 NO_MODEL = "no model is set (SAKURA_MODEL)"
 FROZEN = "The memory pull request is approved or queued, so nothing is pushed until it is merged."
 
-Task = Callable[[Project, Job, Settings], Awaitable[str]]
+MemoryTask = Callable[[Project, Job, Settings], Awaitable[str]]
 """Returns a sentence on what it did, or nothing if it had nothing to do."""
 
 
@@ -55,7 +55,7 @@ async def read_report(project: Project, job: Job) -> Report:
     return await project.store.get(f"memory/report/{job.id}", Report) or Report()
 
 
-async def perform(project: Project, job: Job, settings: Settings, name: str, task: Task) -> None:
+async def perform(project: Project, job: Job, settings: Settings, name: str, task: MemoryTask) -> None:
     """Do the task, unless this job has done it. A model's or an index's failure holds back no other task."""
     report = await read_report(project, job)
     if (done := report.notes.get(name)) and done.status != "failed":

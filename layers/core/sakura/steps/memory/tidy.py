@@ -18,7 +18,7 @@ from sakura.prompts import instructions, render
 from sakura.records import now
 from sakura.records.runs import Job
 from sakura.settings import Settings
-from sakura.steps.errand import errand
+from sakura.steps.errand import logged_run
 from sakura.steps.memory import lease
 from sakura.steps.memory.commit import commit
 from sakura.steps.memory.reports import FROZEN, NO_MODEL, has_model
@@ -71,7 +71,7 @@ async def tidy_now(project: Project, job: Job, *, dry_run: bool = False) -> Tidi
             await stack.enter_async_context(lease.memory_lease(project, job.id))
         except Later:
             return Tidied(stop=_LOCKED)
-        return await _tidy(project, await stack.enter_async_context(errand(project, job, resolved.settings)))
+        return await _tidy(project, await stack.enter_async_context(logged_run(project, job, resolved.settings)))
 
 
 async def _not_due(project: Project, job: Job) -> Stop | None:

@@ -20,7 +20,7 @@ LAG_SECONDS = 3
 """GitHub's API can be this far behind its own webhooks."""
 
 
-class Claim(Stored):
+class Publisher(Stored):
     """The run whose word on a pull request counts."""
 
     run: str
@@ -37,8 +37,8 @@ def pull_lease(project: Project, job: Job) -> AbstractAsyncContextManager[None]:
     return project.store.lease(f"pull/{job.number}", job.id, LEASE_SECONDS)
 
 
-async def find_claim(project: Project, job: Job) -> Claim | None:
-    return await project.store.get(f"pull/{job.number}", Claim)
+async def find_publisher(project: Project, job: Job) -> Publisher | None:
+    return await project.store.get(f"pull/{job.number}", Publisher)
 
 
 def ensure_current(pull: Pull, head: str, base_ref: str, settings: Settings) -> None:
@@ -72,8 +72,8 @@ async def admit(project: Project, run: Run, *, again: bool) -> Admitted | None:
             reviewed = await project.store.get(f"checked/{pull.head}", Stored)
             await (project.runs.finish(job.id, "skipped", reason) if reviewed else end(project, job, "skipped", reason))
             return None
-        claim = Claim(run=job.id, head=pull.head, base_ref=pull.base_ref)
-        await project.store.put(f"pull/{job.number}", claim, keep_seconds=KEEP_SECONDS)
+        publisher = Publisher(run=job.id, head=pull.head, base_ref=pull.base_ref)
+        await project.store.put(f"pull/{job.number}", publisher, keep_seconds=KEEP_SECONDS)
         await project.store.put(f"checked/{pull.head}", Stored(), keep_seconds=KEEP_SECONDS)
         with suppress(Denied):  # a personal token: the receipt says so
             check_run = run.check_run or await project.github.check_runs.start(pull.head, job.id, again=again)
@@ -83,11 +83,11 @@ async def admit(project: Project, run: Run, *, again: bool) -> Admitted | None:
 
 async def _displace(project: Project, run: Run, pull: Pull, settings: Settings) -> None:
     """End a run on an older commit. Wait for one on this commit, since what it reads need not be read twice."""
-    claim = await find_claim(project, run.job)
-    if claim is None or claim.run == run.job.id or not await project.runs.is_running(claim.run):
+    publisher = await find_publisher(project, run.job)
+    if publisher is None or publisher.run == run.job.id or not await project.runs.is_running(publisher.run):
         return
-    if (claim.head, claim.base_ref) != (pull.head, pull.base_ref):
-        rival = await project.runs.need(claim.run)
+    if (publisher.head, publisher.base_ref) != (pull.head, pull.base_ref):
+        rival = await project.runs.need(publisher.run)
         await end(project, rival.job, "superseded", settings.say("A newer run took its place."))
     elif run.job.installation:  # in a terminal, the other run may have been killed, with nobody to end it
         raise Later("another run is reading this commit", seconds=min(2 + _age(run) / 2, 60))

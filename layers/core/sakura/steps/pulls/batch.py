@@ -8,7 +8,7 @@ from sakura.records.runs import Job
 from sakura.review.brief import Reading
 from sakura.review.reviewer import Reviewer
 from sakura.steps.project import Project
-from sakura.steps.pulls.briefs import find_reading, keep_reading, load_brief
+from sakura.steps.pulls.briefs import find_reading, keep_reading, load_plan
 from sakura.steps.search import agent_tools
 from sakura.steps.session import open_session
 
@@ -16,12 +16,12 @@ from sakura.steps.session import open_session
 async def review_batch(project: Project, job: Job, index: int) -> None:
     if not await project.runs.is_running(job.id) or await find_reading(project, job.id, index):
         return
-    brief = await load_brief(project, job.id)
+    plan = await load_plan(project, job.id)
     snapshot = project.repository.snapshot
-    head, trusted = await asyncio.gather(snapshot(brief.revision, whole=True), snapshot(brief.trusted))
+    head, trusted = await asyncio.gather(snapshot(plan.revision, whole=True), snapshot(plan.trusted))
     warnings: list[str] = []
     with suppress(Superseded):  # the run that took this one's place has ended it
-        async with open_session(project, job.id, brief.settings) as session:
+        async with open_session(project, job.id, plan.settings) as session:
             tools = await agent_tools(project, session, head, trusted, warnings)
-            reading = await Reviewer(session, brief, head, tools).read(brief.batches[index])
+            reading = await Reviewer(session, plan, head, tools).read(plan.batches[index])
         await keep_reading(project, job.id, index, reading + Reading(warnings=tuple(warnings)))

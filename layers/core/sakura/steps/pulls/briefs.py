@@ -1,26 +1,26 @@
 """Keeps what the steps of a review hand to each other. States pass a job, never a diff."""
 
 from sakura.errors import SakuraError
-from sakura.review.brief import Brief, Reading
+from sakura.review.brief import Plan, Reading
 from sakura.review.description import Block
 from sakura.review.history import Described
 from sakura.steps.project import Project
 
 
-async def keep_brief(project: Project, run: str, brief: Brief) -> None:
-    await project.store.save(f"runs/{run}/brief.json", brief)
-    project.briefs[run] = brief
+async def keep_plan(project: Project, run: str, plan: Plan) -> None:
+    await project.store.save(f"runs/{run}/brief.json", plan)
+    project.plans[run] = plan
 
 
-async def find_brief(project: Project, run: str) -> Brief | None:
-    if run not in project.briefs and (brief := await project.store.load(f"runs/{run}/brief.json", Brief)):
-        project.briefs[run] = brief
-    return project.briefs.get(run)
+async def find_plan(project: Project, run: str) -> Plan | None:
+    if run not in project.plans and (plan := await project.store.load(f"runs/{run}/brief.json", Plan)):
+        project.plans[run] = plan
+    return project.plans.get(run)
 
 
-async def load_brief(project: Project, run: str) -> Brief:
-    if brief := await find_brief(project, run):
-        return brief
+async def load_plan(project: Project, run: str) -> Plan:
+    if plan := await find_plan(project, run):
+        return plan
     raise SakuraError(f"the stored work of run {run} has expired; start the review again")
 
 

@@ -8,7 +8,7 @@ from sakura.errors import ModelFailed, Superseded
 from sakura.graph.mermaid import draw
 from sakura.markdown import defuse, fence, plain
 from sakura.records.runs import Job
-from sakura.review.brief import Brief
+from sakura.review.brief import Plan
 from sakura.review.description import Block, with_blocks
 from sakura.review.history import Described
 from sakura.review.links import find_links
@@ -16,41 +16,41 @@ from sakura.review.render import bullets, paragraphs
 from sakura.review.summary import write_summary
 from sakura.steps.project import Project
 from sakura.steps.pulls.admit import LEASE_SECONDS, ensure_current
-from sakura.steps.pulls.briefs import find_described, keep_described, load_brief
+from sakura.steps.pulls.briefs import find_described, keep_described, load_plan
 from sakura.steps.session import open_session
 
 
 async def summarise(project: Project, job: Job) -> None:
-    brief = await load_brief(project, job.id)
-    say = brief.settings.say
+    plan = await load_plan(project, job.id)
+    say = plan.settings.say
     problem = say("The summary could not be brought up to date")
-    await _ask(project, job, brief, "summary", write_summary, problem)
+    await _ask(project, job, plan, "summary", write_summary, problem)
 
 
 async def draw_graph(project: Project, job: Job) -> None:
     """The imports were followed when the review was prepared. What is left to do is the model's part, if any."""
-    brief = await load_brief(project, job.id)
-    say = brief.settings.say
-    if brief.settings.pr_dependency_graph_mode == "ai":
-        await _ask(project, job, brief, "depgraph", find_links, say("The graph shows imports alone"))
+    plan = await load_plan(project, job.id)
+    say = plan.settings.say
+    if plan.settings.pr_dependency_graph_mode == "ai":
+        await _ask(project, job, plan, "depgraph", find_links, say("The graph shows imports alone"))
 
 
 async def _ask(
     project: Project,
     job: Job,
-    brief: Brief,
+    plan: Plan,
     block: Block,
-    write: Callable[[Session, Brief, Described], Awaitable[Described]],
+    write: Callable[[Session, Plan, Described], Awaitable[Described]],
     problem: str,
 ) -> None:
     # Our review carries a copy, for a terminal with no state; in the App it may be published before this is done.
     key = f"pulls/{job.number}/{block}.json"
     stored = await project.store.load(key, Described) if job.number else None
-    previous = stored or brief.history.mark.described.get(block, Described())
+    previous = stored or plan.history.mark.described.get(block, Described())
     with suppress(Superseded):
         try:
-            async with open_session(project, job.id, brief.settings) as session:
-                described = await write(session, brief, Described() if job.full else previous)
+            async with open_session(project, job.id, plan.settings) as session:
+                described = await write(session, plan, Described() if job.full else previous)
         except ModelFailed as failure:
             described = previous.model_copy(update={"problem": f"{problem}: {failure}"})
         await keep_described(project, job.id, block, described)
@@ -59,8 +59,8 @@ async def _ask(
 
 
 async def describe(project: Project, job: Job) -> None:
-    brief = await load_brief(project, job.id)
-    blocks = _blocks(brief, await find_described(project, job.id))
+    plan = await load_plan(project, job.id)
+    blocks = _blocks(plan, await find_described(project, job.id))
     if job.quiet or not blocks:
         return
     pull_request = project.pull_request(job)
@@ -68,20 +68,20 @@ async def describe(project: Project, job: Job) -> None:
     async with project.store.lease(f"description/{job.number}", job.id, LEASE_SECONDS):
         pull = await pull_request.read()
         with suppress(Superseded):
-            ensure_current(pull, brief.head, brief.base_ref, brief.settings)
+            ensure_current(pull, plan.head, plan.base_ref, plan.settings)
             if (body := with_blocks(pull.body, blocks)) != pull.body:
                 await pull_request.describe(body)
 
 
-def _blocks(brief: Brief, described: dict[Block, Described]) -> dict[Block, str]:
-    say = brief.settings.say
+def _blocks(plan: Plan, described: dict[Block, Described]) -> dict[Block, str]:
+    say = plan.settings.say
     blocks: dict[Block, str] = {}
     if summary := described.get("summary"):
         text = paragraphs(defuse(summary.text), _note(summary))
         blocks["summary"] = text and paragraphs(f"### 🌸 {say('Summary')}", text)
-    if brief.settings.enable_pr_dependency_graph:
+    if plan.settings.enable_pr_dependency_graph:
         added = described.get("depgraph", Described())
-        drawing = draw(brief.graph, brief.settings, () if added.problem else added.links)
+        drawing = draw(plan.graph, plan.settings, () if added.problem else added.links)
         parts = f"### 🌸 {say('Dependency graph')}", fence(drawing.mermaid, "mermaid"), bullets(drawing.notes)
         blocks["depgraph"] = drawing.mermaid and paragraphs(*parts, _note(added))
     return blocks

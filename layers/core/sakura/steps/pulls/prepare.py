@@ -17,7 +17,7 @@ from sakura.quota import charge_review
 from sakura.records import Record
 from sakura.records.forge import Changes
 from sakura.records.runs import Job, Run
-from sakura.review.brief import Brief
+from sakura.review.brief import Plan
 from sakura.review.briefing import with_batches
 from sakura.review.description import authors_text
 from sakura.review.fingerprints import unseen
@@ -29,13 +29,13 @@ from sakura.settings.layers import Resolved
 from sakura.steps.finish import end
 from sakura.steps.project import Project
 from sakura.steps.pulls.admit import admit
-from sakura.steps.pulls.briefs import find_brief, keep_brief
+from sakura.steps.pulls.briefs import find_plan, keep_plan
 from sakura.steps.pulls.recount import recount
 from sakura.steps.search import agent_tools
 from sakura.steps.session import open_session
 
 
-class Plan(Record):
+class NextSteps(Record):
     """Which steps follow."""
 
     go: bool = False
@@ -44,10 +44,10 @@ class Plan(Record):
     graph: bool = False
 
     @classmethod
-    def of(cls, brief: Brief) -> "Plan":
-        settings = brief.settings
+    def of(cls, plan: Plan) -> "NextSteps":
+        settings = plan.settings
         summary = settings.enable_pr_summary and bool(settings.model)
-        return cls(go=True, batches=len(brief.batches), summary=summary, graph=settings.enable_pr_dependency_graph)
+        return cls(go=True, batches=len(plan.batches), summary=summary, graph=settings.enable_pr_dependency_graph)
 
 
 class Subject(Record):
@@ -61,30 +61,30 @@ class Subject(Record):
     history: History = History()
 
 
-async def prepare(project: Project, job: Job) -> Plan:
+async def prepare(project: Project, job: Job) -> NextSteps:
     if job.kind == "recount":
         await recount(project, job)
-        return Plan()
+        return NextSteps()
     again = not await project.runs.begin(job)
     run = await project.runs.need(job.id)
     if run.status != "running":
-        return Plan()
+        return NextSteps()
     try:
-        brief = await find_brief(project, job.id) or await _prepare_pull(project, run, again=again)
+        plan = await find_plan(project, job.id) or await _prepare_pull(project, run, again=again)
     except Superseded as why:
         await end(project, job, "superseded", str(why))
-        return Plan()
-    if brief is None:
-        return Plan()
-    if project.quotas and brief.batches:
+        return NextSteps()
+    if plan is None:
+        return NextSteps()
+    if project.quotas and plan.batches:
         outsider = (await project.runs.need(job.id)).outsider
-        if refusal := await charge_review(project.store, brief.settings, job.id, outsider):
+        if refusal := await charge_review(project.store, plan.settings, job.id, outsider):
             await end(project, job, "refused", refusal)
-            return Plan()
-    return Plan.of(brief)
+            return NextSteps()
+    return NextSteps.of(plan)
 
 
-async def _prepare_pull(project: Project, run: Run, *, again: bool) -> Brief | None:
+async def _prepare_pull(project: Project, run: Run, *, again: bool) -> Plan | None:
     job = run.job
     project.progress("Reading the pull request")
     if not (admitted := await admit(project, run, again=again)):
@@ -106,7 +106,7 @@ async def _prepare_pull(project: Project, run: Run, *, again: bool) -> Brief | N
     return await prepare_change(project, job, subject, resolved)
 
 
-async def prepare_change(project: Project, job: Job, subject: Subject, resolved: Resolved) -> Brief:
+async def prepare_change(project: Project, job: Job, subject: Subject, resolved: Resolved) -> Plan:
     """The part that needs no pull request."""
     changes, settings, snapshot = subject.changes, resolved.settings, project.repository.snapshot
     project.progress("Reading the change")
@@ -125,7 +125,7 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
     checked = await run_checks(memory.entries, head, {diff.path: diff.added_lines for diff in fresh}, settings.say)
     suspects = [hit for hit in checked.findings if settings.model and checked.learned.intersection(hit.memory)]
     notes = await _notes(project, resolved, [diff.path for diff in diffs], whole=head.whole)
-    brief = Brief(
+    plan = Plan(
         settings=settings,
         **subject.model_dump(include={"title", "description", "base_ref", "trusted"}),
         **changes.model_dump(include={"base", "head", "revision"}),
@@ -139,10 +139,10 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
     )
     if settings.model:
         async with open_session(project, job.id, settings) as session:
-            reviewer = Reviewer(session, brief, head, await agent_tools(project, session, head, trusted, []))
-            brief = await with_batches(brief, head, trusted, memory, suspects, reviewer.room)
-    await keep_brief(project, job.id, brief)
-    return brief
+            reviewer = Reviewer(session, plan, head, await agent_tools(project, session, head, trusted, []))
+            plan = await with_batches(plan, head, trusted, memory, suspects, reviewer.room)
+    await keep_plan(project, job.id, plan)
+    return plan
 
 
 async def _graph(

@@ -10,13 +10,13 @@ from sakura.review.identity import ranked
 from sakura.review.posts import check_verdict, writer_for
 from sakura.steps.finish import end
 from sakura.steps.project import Project
-from sakura.steps.pulls.admit import find_claim, pull_lease
+from sakura.steps.pulls.admit import find_publisher, pull_lease
 
 
 async def recount(project: Project, job: Job) -> None:
     async with pull_lease(project, job):
-        claim = await find_claim(project, job)
-        run = claim and await project.runs.get(claim.run)
+        publisher = await find_publisher(project, job)
+        run = publisher and await project.runs.get(publisher.run)
         if not run:
             return
         pull, receipt = await project.pull_request(job).read(), await project.runs.receipt(run.job.id)
