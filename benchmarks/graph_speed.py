@@ -23,7 +23,7 @@ from sakura.graph.syntax import language_of, parse
 from sakura.local.storage import open_store
 from sakura.local.worktree import WORKING_TREE, WorkingTree
 from sakura.ports.files import Snapshot
-from sakura.text import decode
+from sakura.text.encoding import decode
 
 ROUNDS = 5
 

@@ -10,19 +10,19 @@ from sakura.agent.tools import ToolError, read_arguments, salvage
 from sakura.change.attributes import Attributes
 from sakura.change.patch import BrokenPatch, parse_patch
 from sakura.graph.build import build_graph
-from sakura.markdown import code, defuse, fence, inline, marker, open_fence, plain, read_marker
-from sakura.memory.entry import format_entry, parse_entry
+from sakura.memory.entries.entry import format_entry, parse_entry
 from sakura.model.messages import Call, text_from
+from sakura.ports.snapshots import HeldSnapshot
+from sakura.project.comments import CommentMark
 from sakura.review.answers import Submitted, Verdicts
-from sakura.review.description import authors_text, with_blocks
+from sakura.review.description.blocks import authors_text, with_blocks
 from sakura.review.quotes import Source
-from sakura.saved_yaml import load_yaml
+from sakura.review.threads.commands import find_command
 from sakura.search.passages import PASSAGE_BYTES, passages_of
 from sakura.settings.layers import Layers
-from sakura.snapshots import HeldSnapshot
-from sakura.steps.events.commands import find_command
-from sakura.steps.once import CommentMark
-from sakura.text import lines_of
+from sakura.text.lines import lines_of
+from sakura.text.markdown import code, defuse, fence, inline, marker, open_fence, plain, read_marker
+from sakura.text.yaml import load_yaml
 from tests.fakes.storage import held_store
 
 _wait = asyncio.new_event_loop().run_until_complete

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 from benchmarks.speed.rig import EVERYTHING_ON, NO_ACCOUNT, Rig
-from tests.fakes.stack import running_stack
+from tests.scenarios.stack import running_stack
 
 
 class Invocation(NamedTuple):

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from benchmarks.speed.changes import Change, made_up
 from benchmarks.speed.reviews import review
 from benchmarks.speed.rig import NO_ACCOUNT, judged, open_rig, print_table, timed
-from sakura.steps.memory.job import run_memory
-from tests.fakes.cycle import Cycle
+from sakura.learning.steps import run_memory
 from tests.fakes.github.signed_in import connect
+from tests.scenarios.cycle import Cycle
 
 _FLOOR = "import boto3, aws_lambda_powertools as tools; tools.Logger(service='floor'); boto3.client('sqs')"
 _WEBHOOK = "import functions.webhook.app"

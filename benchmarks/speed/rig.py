@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from platformdirs import user_cache_path
 
 from benchmarks.speed.changes import Change
-from tests.fakes import reviewer
-from tests.fakes.cycle import Learner
 from tests.fakes.github import FakeGitHub
+from tests.scenarios import reviewer
+from tests.scenarios.cycle import Learner
 
 ROOT = Path(__file__).parents[2]
 GITHUB_SECONDS, MODEL_SECONDS = 0.1, 2.0

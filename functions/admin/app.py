@@ -13,7 +13,7 @@ def handler(request: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
         return serve_page(request["path"], _sign_in)
     # A browser asks for several files at once, and each may start a new process, which needs none of this.
     from sakura.admin.api import serve_api
-    from sakura.handlers import cloud
+    from sakura.hosts.lambdas import cloud
 
     return serve_api(request, context, cloud, _sign_in)
 

@@ -1,8 +1,8 @@
 """Analyses an issue."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.issue import analyse
-from sakura.steps.project import Project
+from sakura.hosts.lambdas import StepInput, task
+from sakura.issues.steps import analyse
+from sakura.project import Project
 
 
 @task("analyse")

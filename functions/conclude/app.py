@@ -1,9 +1,9 @@
 """Ends every execution: closes what a failure left open, and reports the run's metrics."""
 
 from sakura.aws.telemetry import measure
-from sakura.handlers import StepInput, task
-from sakura.steps.events.abandon import abandon
-from sakura.steps.project import Project
+from sakura.hosts.lambdas import StepInput, task
+from sakura.jobs.abandon import abandon
+from sakura.project import Project
 
 
 @task("conclude")

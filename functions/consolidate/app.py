@@ -1,8 +1,8 @@
 """Folds reflections into SAKURA.md and memory.md, when that is due."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.memory.job import consolidate
-from sakura.steps.project import Project
+from sakura.hosts.lambdas import StepInput, task
+from sakura.learning.steps import consolidate
+from sakura.project import Project
 
 
 @task("consolidate")

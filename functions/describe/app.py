@@ -1,8 +1,8 @@
 """Writes the summary and the graph into a pull request's description."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.project import Project
-from sakura.steps.pulls.describe import describe
+from sakura.hosts.lambdas import StepInput, task
+from sakura.project import Project
+from sakura.review.description.describe import describe
 
 
 @task("describe")

@@ -1,6 +1,6 @@
 """Turns queued webhooks into jobs."""
 
-from sakura.handlers import cloud, consumer
+from sakura.hosts.lambdas import cloud, consumer
 from sakura.records.events import Event
 
 

@@ -1,8 +1,8 @@
 """Turns reflections into rules, documents and plans, when that is due."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.memory.job import extract
-from sakura.steps.project import Project
+from sakura.hosts.lambdas import StepInput, task
+from sakura.learning.steps import extract
+from sakura.project import Project
 
 
 @task("extract")

@@ -1,8 +1,8 @@
 """Draws a pull request's import graph."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.project import Project
-from sakura.steps.pulls.describe import draw_graph
+from sakura.hosts.lambdas import StepInput, task
+from sakura.project import Project
+from sakura.review.description.describe import draw_graph
 
 
 @task("graph")

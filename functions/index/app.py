@@ -1,8 +1,8 @@
 """Brings the search index up to date with .sakura/."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.memory.job import index
-from sakura.steps.project import Project
+from sakura.hosts.lambdas import StepInput, task
+from sakura.learning.steps import index
+from sakura.project import Project
 
 
 @task("index")

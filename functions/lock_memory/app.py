@@ -1,8 +1,8 @@
 """Takes the repository's memory lease, which the execution keeps to its end."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.memory.job import begin
-from sakura.steps.project import Project
+from sakura.hosts.lambdas import StepInput, task
+from sakura.learning.steps import begin
+from sakura.project import Project
 
 
 @task("lock_memory")

@@ -1,8 +1,8 @@
 """Passes the check run of a merge group, whose pull requests were reviewed already."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.project import Project
-from sakura.steps.pulls.merge_group import pass_merge_group
+from sakura.hosts.lambdas import StepInput, task
+from sakura.project import Project
+from sakura.review.merge_group import pass_merge_group
 
 
 @task("merge_group")

@@ -1,9 +1,9 @@
 """Decides whether a pull request is reviewed, starts its check run, and plans the batches."""
 
-from sakura.handlers import StepInput, task
+from sakura.hosts.lambdas import StepInput, task
 from sakura.ports import Json
-from sakura.steps.project import Project
-from sakura.steps.pulls.prepare import prepare
+from sakura.project import Project
+from sakura.review.prepare import prepare
 
 
 @task("prepare")

@@ -1,8 +1,8 @@
 """Posts the review, completes the check run, and queues the reflection."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.project import Project
-from sakura.steps.pulls.publish import publish
+from sakura.hosts.lambdas import StepInput, task
+from sakura.project import Project
+from sakura.review.publish import publish
 
 
 @task("publish")

@@ -1,8 +1,8 @@
 """Posts an issue's analysis and its labels, and queues the reflection."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.issue import publish_analysis
-from sakura.steps.project import Project
+from sakura.hosts.lambdas import StepInput, task
+from sakura.issues.steps import publish_analysis
+from sakura.project import Project
 
 
 @task("publish_analysis")

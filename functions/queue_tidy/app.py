@@ -2,8 +2,8 @@
 
 import asyncio
 
-from sakura.handlers import cloud
-from sakura.steps.events.sweep import tidy_jobs
+from sakura.hosts.lambdas import cloud
+from sakura.jobs.sweep import tidy_jobs
 
 
 def handler(_event: object, _context: object) -> None:

@@ -1,8 +1,8 @@
 """Does a memory job's own work: a reflection, a lesson, an entry or a tidy."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.memory.job import work
-from sakura.steps.project import Project
+from sakura.hosts.lambdas import StepInput, task
+from sakura.learning.steps import work
+from sakura.project import Project
 
 
 @task("reflect")

@@ -1,8 +1,8 @@
 """Answers a maintainer in one of Sakura's review threads."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.project import Project
-from sakura.steps.pulls.reply import reply
+from sakura.hosts.lambdas import StepInput, task
+from sakura.project import Project
+from sakura.review.threads.replies import reply
 
 
 @task("reply")

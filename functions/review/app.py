@@ -1,8 +1,8 @@
 """Reviews one batch of a pull request's files, and verifies its findings."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.project import Project
-from sakura.steps.pulls.batch import review_batch
+from sakura.hosts.lambdas import StepInput, task
+from sakura.project import Project
+from sakura.review.read import review_batch
 
 
 @task("review")

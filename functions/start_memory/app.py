@@ -1,6 +1,6 @@
 """Starts an execution for each queued memory job."""
 
-from sakura.handlers import cloud, consumer
+from sakura.hosts.lambdas import cloud, consumer
 from sakura.records.runs import Job
 
 

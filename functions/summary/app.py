@@ -1,8 +1,8 @@
 """Summarises a pull request."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.project import Project
-from sakura.steps.pulls.describe import summarise
+from sakura.hosts.lambdas import StepInput, task
+from sakura.project import Project
+from sakura.review.description.describe import summarise
 
 
 @task("summary")

@@ -4,14 +4,14 @@ import asyncio
 from contextlib import suppress
 
 from sakura.aws.telemetry import about, logger
-from sakura.cloud import Uninstalled
-from sakura.deployment import NotSetUp
 from sakura.errors import ForgeError, Later, Unavailable
-from sakura.handlers import cloud
+from sakura.hosts.cloud import Uninstalled
+from sakura.hosts.lambdas import cloud
+from sakura.jobs.abandon import abandon
+from sakura.jobs.sweep import LOOK_BACK, STOPPED, is_stuck, redeliver
 from sakura.records import now
 from sakura.records.runs import Job
-from sakura.steps.events.abandon import abandon
-from sakura.steps.events.sweep import LOOK_BACK, STOPPED, is_stuck, redeliver
+from sakura.storage.deployment import NotSetUp
 
 
 def handler(_event: object, _context: object) -> None:

@@ -1,8 +1,8 @@
 """Reports how a memory job went, and gives the repository's memory lease back."""
 
-from sakura.handlers import StepInput, task
-from sakura.steps.memory.job import end
-from sakura.steps.project import Project
+from sakura.hosts.lambdas import StepInput, task
+from sakura.learning.steps import end
+from sakura.project import Project
 
 
 @task("unlock_memory")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from sakura.aws.secrets import AwsSecret
-from sakura.cloud import Cloud
+from sakura.hosts.cloud import Cloud
 from sakura.model.client import Endpoints
 from sakura.settings import Account
 from sakura.settings.layers import MODEL_VARIABLES, Layers

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from tests.fakes.entries import entry_file
-from tests.fakes.repos import Repo
-from tests.fakes.team import save
+from tests.scenarios.entries import entry_file
+from tests.scenarios.repos import Repo
+from tests.scenarios.team import save
 
 RULES = ["Prices are whole cents.", "Queries name their tenant.", "Emails go through the outbox."]
 

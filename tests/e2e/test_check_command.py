@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.fakes.entries import entry_file
 from tests.fakes.model import FakeModel
-from tests.fakes.repos import Repo
+from tests.scenarios.entries import entry_file
+from tests.scenarios.repos import Repo
 
 NOW = {"language": "python", "pattern": "datetime.now()", "message": "Use utc_now()", "severity": "major"}
 OLD = "old = datetime.now()\n"

@@ -4,8 +4,8 @@ import pytest
 
 from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel, call
-from tests.fakes.repos import Repo, sakura
 from tests.fakes.server import FakeServer, Response
+from tests.scenarios.repos import Repo, sakura
 
 NO_STACK = b"""<ErrorResponse><Error><Code>ValidationError</Code>
 <Message>Stack with id sakura does not exist</Message></Error></ErrorResponse>"""

@@ -8,13 +8,13 @@ import zipfile
 import pytest
 
 from sakura.errors import InputError
-from sakura.local.cases import load_cases
+from sakura.evaluation.loading import load_cases
 from sakura.ports.progress import silent
-from tests.fakes.entries import entry_file
 from tests.fakes.model import error
-from tests.fakes.repos import Repo, sakura
-from tests.fakes.reviewer import verdicts
-from tests.fakes.team import CHECK, NAIVE, USE_UTC, corrected
+from tests.scenarios.entries import entry_file
+from tests.scenarios.repos import Repo, sakura
+from tests.scenarios.reviewer import verdicts
+from tests.scenarios.team import CHECK, NAIVE, USE_UTC, corrected
 
 RULE = entry_file("utc", USE_UTC, check=CHECK)
 BUG = {"path": "billing/invoice.py", "lines": [2, 2], "what": "The timestamp is naive."}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.fakes.repos import Repo
+from tests.scenarios.repos import Repo
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from tests.fakes.reviewer import bugs
-from tests.fakes.team import (
+from tests.scenarios.reviewer import bugs
+from tests.scenarios.team import (
     AWARE,
     CHECK,
     CLOCK,

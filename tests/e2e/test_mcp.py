@@ -5,8 +5,8 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
-from tests.fakes.entries import entry_file
-from tests.fakes.repos import COMMAND, Repo, environment
+from tests.scenarios.entries import entry_file
+from tests.scenarios.repos import COMMAND, Repo, environment
 
 NOW = {"language": "python", "pattern": "datetime.now()", "message": "Use utc_now()"}
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from sakura.memory.entry import INDEX
-from tests.fakes.cycle import editing
-from tests.fakes.entries import entry_file, learned_file
+from sakura.memory.entries.entry import INDEX
 from tests.fakes.model import FakeModel, call, error
-from tests.fakes.repos import COMMAND, Repo, sakura
+from tests.scenarios.cycle import editing
+from tests.scenarios.entries import entry_file, learned_file
+from tests.scenarios.repos import COMMAND, Repo, sakura
 
 BROKEN = {".sakura/entries/broken.md": "---\nconfidence: high\n---\nText"}
 GUIDE = "# Contributing\nWelcome!\n\n- Never use float for money.\n"

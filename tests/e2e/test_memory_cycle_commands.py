@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from tests.fakes.cycle import Learner
 from tests.fakes.model import error
-from tests.fakes.repos import Repo, sakura
+from tests.scenarios.cycle import Learner
+from tests.scenarios.repos import Repo, sakura
 
 
 @pytest.fixture

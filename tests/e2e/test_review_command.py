@@ -11,7 +11,7 @@ import pytest
 
 from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel, call, error
-from tests.fakes.repos import COMMAND, Repo, environment, sakura
+from tests.scenarios.repos import COMMAND, Repo, environment, sakura
 
 GOOD, BUG = "return sum(prices)", "return sum(prices[1:])"
 BEFORE = {"cart.py": f"def total(prices):\n    {GOOD}\n", "checkout.py": "from cart import total\n"}

@@ -7,7 +7,7 @@ import pytest
 
 from sakura import AsyncSakuraClient, SakuraClient
 from tests.fakes.model import FakeModel, call
-from tests.fakes.repos import Repo, environment
+from tests.scenarios.repos import Repo, environment
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 from tests.fakes.model import FakeModel, error
-from tests.fakes.repos import Repo, sakura
+from tests.scenarios.repos import Repo, sakura
 
 DOCS = {
     ".sakura/SAKURA.md": "Payments are retried.",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fakes.repos import Repo
+from tests.scenarios.repos import Repo
 
 ENTRY = """---
 evidence: [{path: a.py, quote: "return a / b"}]

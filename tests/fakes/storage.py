@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 
 from sakura.ports.storage import Item
-from sakura.store import Store
+from sakura.storage.store import Store
 
 
 class HeldState:

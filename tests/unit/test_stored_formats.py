@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import sakura
-from sakura.markdown import read_marker
 from sakura.records import Stored
-from sakura.review.history import FindingMark
+from sakura.review.threads.history import FindingMark
+from sakura.text.markdown import read_marker
 
 SAMPLES = json.loads((Path(__file__).parents[1] / "stored" / "version-1.json").read_text("utf-8"))
 MARKER = (

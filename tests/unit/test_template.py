@@ -4,7 +4,7 @@ import re
 
 from samtranslator.yaml_helper import yaml_parse
 
-from tests.fakes.stack import ROOT
+from tests.scenarios.stack import ROOT
 
 RESOURCES = yaml_parse((ROOT / "template.yaml").read_text())["Resources"]
 FUNCTIONS = {name: it["Properties"] for name, it in RESOURCES.items() if it["Type"] == "AWS::Serverless::Function"}

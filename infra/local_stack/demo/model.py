@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tests.fakes.model import ModelCall, call, error
-from tests.fakes.reviewer import verdicts
+from tests.scenarios.reviewer import verdicts
 
 from .script import Finding, Pull, Repository, Scene
 

@@ -11,13 +11,13 @@ from typing import Any
 import httpx
 from pydantic import SecretStr
 
-from sakura.cloud import Cloud
 from sakura.errors import SakuraError
+from sakura.hosts.cloud import Cloud
 from sakura.records.runs import Outcome
-from sakura.runs import Runs
 from sakura.settings import Account
 from sakura.settings.layers import Layers
-from sakura.store import Store
+from sakura.storage.runs import Runs
+from sakura.storage.store import Store
 from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel
 

@@ -9,16 +9,17 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, Self
 
-from sakura.memory.entries import load_entries
-from sakura.memory.entry import Entry
-from sakura.memory.entry_fields import CATEGORIES
+from sakura.hosts.terminal import open_project, working_changes
+from sakura.jobs.reviews import review_changes
+from sakura.learning.entries import add_entry, clear_entries, forget_entry
+from sakura.memory.entries.collection import load_entries
+from sakura.memory.entries.entry import Entry
+from sakura.memory.entries.fields import CATEGORIES
 from sakura.ports import Json
+from sakura.project import Project
+from sakura.project.ask import Answer, ask
+from sakura.project.logged_run import new_job
 from sakura.records.review import Receipt
-from sakura.steps.ask import Answer, ask
-from sakura.steps.memory.entries import add_entry, clear_entries, forget_entry
-from sakura.steps.project import Project
-from sakura.steps.run import new_job, review_changes
-from sakura.terminal import open_project, working_changes
 
 
 class AsyncSakuraClient:

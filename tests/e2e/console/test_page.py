@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from sakura.records.review import FileReceipt, Finding, Receipt
-from tests.fakes.browser import chromium, follow, open_page, press
-from tests.fakes.console import VIEWER, console
+from tests.scenarios.browser import chromium, follow, open_page, press
+from tests.scenarios.console import VIEWER, console
 
 __all__ = ["console"]
 

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from tests.fakes.cycle import Learner
 from tests.fakes.github import FakeGitHub
 from tests.fakes.model import call
-from tests.fakes.stack import running_stack
+from tests.scenarios.cycle import Learner
+from tests.scenarios.stack import running_stack
 
 _numbers = itertools.count(1)
 

@@ -7,10 +7,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.fakes.browser import chromium, follow, open_page, press
-from tests.fakes.console import FOR_EVERYONE, fetch, routes
 from tests.fakes.lambda_runtime import invoke
-from tests.fakes.stack import ROOT
+from tests.scenarios.browser import chromium, follow, open_page, press
+from tests.scenarios.console import FOR_EVERYONE, fetch, routes
+from tests.scenarios.stack import ROOT
 
 pytestmark = pytest.mark.xdist_group("stack")
 

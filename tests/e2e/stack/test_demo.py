@@ -3,7 +3,7 @@ import signal
 
 import httpx
 
-from tests.fakes.stack import started
+from tests.scenarios.stack import started
 
 
 def test_the_demo_gives_every_page_of_the_console_something_to_show():

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.fakes.lambda_runtime import invoke
-from tests.fakes.stack import ROOT
+from tests.scenarios.stack import ROOT
 
 pytestmark = pytest.mark.xdist_group("stack")
 

@@ -7,7 +7,7 @@ import sys
 import httpx
 import pytest
 
-from tests.fakes.stack import ROOT, started
+from tests.scenarios.stack import ROOT, started
 
 pytestmark = pytest.mark.xdist_group("stack")
 

@@ -5,8 +5,8 @@ import httpx
 import pytest
 
 from tests.fakes.model import call
-from tests.fakes.repos import COMMAND, environment, sakura
-from tests.fakes.setup import click_through
+from tests.scenarios.repos import COMMAND, environment, sakura
+from tests.scenarios.setup import click_through
 
 pytestmark = pytest.mark.xdist_group("stack")
 

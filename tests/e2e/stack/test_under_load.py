@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.fakes.cycle import INITIALISED
 from tests.fakes.model import error
+from tests.scenarios.cycle import INITIALISED
 
 pytestmark = pytest.mark.xdist_group("stack")
 

@@ -6,7 +6,7 @@ import pytest
 
 from sakura.errors import Conflict, Denied, InputError, Later
 from sakura.github.auth import Token
-from sakura.snapshots import read_text
+from sakura.ports.snapshots import read_text
 from tests.fakes.github.signed_in import connect
 
 BRANCH = "sakura/memory"

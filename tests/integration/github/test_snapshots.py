@@ -8,7 +8,7 @@ import pytest
 
 from sakura.errors import Later, NotFound
 from sakura.github.pack import add_to_pack, true_blobs
-from sakura.snapshots import blob_id
+from sakura.ports.snapshots import blob_id
 from tests.fakes.github import Executable, Submodule, Symlink
 from tests.fakes.github.signed_in import connect
 from tests.fakes.server import Response

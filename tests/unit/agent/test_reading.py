@@ -6,7 +6,7 @@ from sakura.agent.reading import PAGE_TOKENS, reading_tools
 from sakura.agent.tools import ToolError
 from sakura.model.tokens import estimate
 from sakura.ports.files import TreeFile
-from sakura.snapshots import HeldSnapshot
+from sakura.ports.snapshots import HeldSnapshot
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from sakura.cli.main import main
 from sakura.cli.names import pull_named
 from sakura.cli.options import shared_options
 from sakura.errors import InputError, ModelFailed, NotFound
-from tests.fakes.repos import Repo
+from tests.scenarios.repos import Repo
 
 
 def run(*arguments, **variables):

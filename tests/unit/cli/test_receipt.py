@@ -6,8 +6,8 @@ from rich.cells import cell_len
 from sakura.cli.receipt import receipt_view
 from sakura.cli.sarif import sarif
 from sakura.cli.screen import write
-from sakura.language import Speaker
 from sakura.records.review import Dropped, FileReceipt, Finding, Receipt, Usage, Withheld
+from sakura.text.translation import Speaker
 
 FINDING = Finding(
     id="f1",

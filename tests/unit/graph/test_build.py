@@ -8,9 +8,9 @@ from sakura.errors import InputError
 from sakura.graph.build import build_graph
 from sakura.graph.sources import MAX_PARSED_BYTES
 from sakura.graph.syntax import language_named, parse
-from sakura.snapshots import HeldSnapshot
-from tests.fakes.graphs import WatchedSnapshot, graph_of
+from sakura.ports.snapshots import HeldSnapshot
 from tests.fakes.storage import held_store
+from tests.scenarios.graphs import WatchedSnapshot, graph_of
 
 FILES = {"a.py": "import b", "b.py": "import c", "c.py": "", "README.md": "import a"}
 SUFFIXES = ("py", "ts", "tsx", "js", "vue", "go", "java", "kt", "rs", "cs", "c", "cpp", "rb", "php", "swift")

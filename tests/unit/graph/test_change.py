@@ -3,8 +3,8 @@ from hypothesis import strategies as st
 
 from sakura.graph.change import graph_change
 from sakura.graph.cycles import edges_of, new_cycles
-from tests.fakes.graphs import WatchedSnapshot, change_of, diffs_between
 from tests.fakes.storage import held_store
+from tests.scenarios.graphs import WatchedSnapshot, change_of, diffs_between
 
 SHOP = {"web.py": "import cart", "cart.py": "import tax, db", "tax.py": "import db", "db.py": "", "log.py": "#"}
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.fakes.graphs import graph_of, imports_of, links_of
+from tests.scenarios.graphs import graph_of, imports_of, links_of
 
 
 @pytest.mark.parametrize(

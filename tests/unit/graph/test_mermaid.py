@@ -4,7 +4,7 @@ from itertools import permutations
 from sakura.graph.change import ChangeGraph, Edge, Node
 from sakura.graph.mermaid import MAX_CHARACTERS, draw
 from sakura.settings import Settings
-from tests.fakes.graphs import change_of
+from tests.scenarios.graphs import change_of
 
 
 def labels(drawing):

@@ -1,6 +1,6 @@
 """The languages that import packages: an edge leads to the files whose declarations are used."""
 
-from tests.fakes.graphs import imports_of, links_of
+from tests.scenarios.graphs import imports_of, links_of
 
 GO = {
     "go.mod": "module example.com/shop // ours\n",

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.fakes.graphs import imports_of, links_of
+from tests.scenarios.graphs import imports_of, links_of
 
 CRATE = {
     "Cargo.toml": '[package]\nname = "my-shop"\nedition = "2021"',

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.fakes.graphs import imports_of, links_of
+from tests.scenarios.graphs import imports_of, links_of
 
 
 async def test_an_include_counts_in_every_branch_and_anywhere_but_in_comments_and_strings():

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 
 from sakura.errors import Conflict, InputError
+from sakura.learning.commit import commit_memory
 from sakura.local.memory import WorkingMemory
-from sakura.memory.commits import commit_memory
+from sakura.ports.snapshots import read_text
 from sakura.settings import Settings
-from sakura.snapshots import read_text
 
 
 @pytest.fixture

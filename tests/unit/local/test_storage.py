@@ -8,13 +8,13 @@ import pytest
 
 from sakura.errors import InputError
 from sakura.local.storage import KEEP_BLOB_SECONDS, FolderBlobs, open_store
-from tests.fakes.contracts import SHOP, BlobsContract, Count, StateContract
 from tests.fakes.storage import held_store
+from tests.scenarios.contracts import SHOP, BlobsContract, Count, StateContract
 
 COUNT_TO_TWENTY = """
 import asyncio
 from sakura.local.storage import open_store
-from tests.fakes.contracts import SHOP, Count, add_one
+from tests.scenarios.contracts import SHOP, Count, add_one
 
 with open_store(SHOP) as store:
     for _ in range(20):

@@ -6,9 +6,9 @@ import pytest
 from sakura.change.collect import collect
 from sakura.errors import InputError
 from sakura.local.worktree import WORKING_TREE, WorkingTree
+from sakura.ports.snapshots import blob_id
 from sakura.settings import Settings
-from sakura.snapshots import blob_id
-from tests.fakes.repos import Repo
+from tests.scenarios.repos import Repo
 
 LONG = "".join(f"line_{n} = {n}\n" for n in range(30))
 

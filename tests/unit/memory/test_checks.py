@@ -1,8 +1,8 @@
 import pytest
 
 from sakura.memory.checks import run_checks
-from sakura.snapshots import HeldSnapshot
-from tests.fakes.entries import entries_of, entry_file, learned_file
+from sakura.ports.snapshots import HeldSnapshot
+from tests.scenarios.entries import entries_of, entry_file, learned_file
 
 NOW = {"language": "python", "pattern": "datetime.now()", "message": "Use utc_now()", "severity": "major"}
 CODE = 'old = datetime.now()\n# datetime.now()\ntext = "datetime.now()"\nnew = datetime.now(\n)\n'

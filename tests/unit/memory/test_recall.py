@@ -1,9 +1,9 @@
 import pytest
 
 from sakura.memory.recall import recall
+from sakura.ports.snapshots import HeldSnapshot
 from sakura.settings import Settings
-from sakura.snapshots import HeldSnapshot
-from tests.fakes.entries import entry_file, learned_file, with_limits
+from tests.scenarios.entries import entry_file, learned_file, with_limits
 
 
 async def recalled(files, settings=None):

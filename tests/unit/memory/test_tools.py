@@ -6,10 +6,10 @@ from sakura.agent.tools import ToolError
 from sakura.memory import documents
 from sakura.memory.documents import list_memory_files
 from sakura.memory.tools import MemoryTools
+from sakura.ports.snapshots import HeldSnapshot
 from sakura.search.embedded import EmbeddedIndex
 from sakura.search.finder import Finder
 from sakura.settings import Settings
-from sakura.snapshots import HeldSnapshot
 from tests.fakes.storage import held_store
 
 FILES = {

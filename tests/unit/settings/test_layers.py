@@ -1,10 +1,10 @@
 import pytest
 
 from sakura.errors import InputError
+from sakura.ports.snapshots import HeldSnapshot
 from sakura.settings import Settings
 from sakura.settings.keys import all_keys, flatten
 from sakura.settings.layers import MAX_WARNINGS, Layers
-from sakura.snapshots import HeldSnapshot
 
 
 async def resolved(config, layers=None, name=".sakura/config.yml"):

@@ -1,12 +1,12 @@
 import pytest
 
-from sakura.deployment import Installed
 from sakura.ports.search import Indexed
+from sakura.project.search import SearchOutage
 from sakura.settings import Settings
 from sakura.setup.doctor.search import check_index
 from sakura.setup.stack import Stack
-from sakura.steps.search import SearchOutage
-from tests.fakes.deployment import held_deployment
+from sakura.storage.deployment import Installed
+from tests.scenarios.deployment import held_deployment
 
 
 @pytest.fixture

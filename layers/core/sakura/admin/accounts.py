@@ -7,17 +7,17 @@ from contextlib import asynccontextmanager
 
 from pydantic import Field, HttpUrl, JsonValue, SecretStr, ValidationError
 
+from sakura.admin.request import CurrentRequest, Form, new_router
 from sakura.admin.settings import changed_values, chosen_values
-from sakura.admin.visit import CurrentRequest, Form, new_router
-from sakura.audit import account_differences, shown_url
-from sakura.deployment import Deployment
 from sakura.errors import InputError, NotFound
-from sakura.language import Speaker
 from sakura.model.client import Endpoints
 from sakura.model.probe import Probe, ProbedRole, probe
 from sakura.records import Record
 from sakura.settings import Account
 from sakura.settings.keys import build_settings
+from sakura.storage.audit import account_differences, shown_url
+from sakura.storage.deployment import Deployment
+from sakura.text.translation import Speaker
 
 MAX_ACCOUNTS = 12
 """With the longest keys and endpoints, they still fit the 64 KB of one secret."""

@@ -16,12 +16,12 @@ from pydantic_core import to_json
 
 from sakura.admin import accounts, audit, files, jobs, memory, runs, settings, statistics, transcripts
 from sakura.admin.page import HEADERS, SignIn, answer
-from sakura.admin.visit import AdminRequest, User
+from sakura.admin.request import AdminRequest, User
 from sakura.aws.telemetry import about
-from sakura.cloud import Cloud
-from sakura.deployment import ADMINS
 from sakura.errors import Conflict, InputError, Later, NotFound, SakuraError
-from sakura.language import Speaker
+from sakura.hosts.cloud import Cloud
+from sakura.storage.deployment import ADMINS
+from sakura.text.translation import Speaker
 
 FOR_EVERYONE = (runs, statistics)
 FOR_ADMINS = (transcripts, jobs, memory, files, settings, accounts, audit)

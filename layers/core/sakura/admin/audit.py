@@ -7,9 +7,9 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import AwareDatetime
 
 from sakura.admin.editing import diff_lines
-from sakura.admin.visit import CurrentRequest, new_router
-from sakura.audit import Audited
+from sakura.admin.request import CurrentRequest, new_router
 from sakura.records import Record
+from sakura.storage.audit import Audited
 
 PAGE = 25
 

@@ -4,15 +4,16 @@ import difflib
 from pathlib import PurePosixPath
 
 from sakura.errors import InputError
-from sakura.language import Speaker
-from sakura.memory.commits import Files
-from sakura.memory.entries import load_entries
-from sakura.memory.entry import INDEX, is_entry_file
+from sakura.learning.commit import Files
+from sakura.memory.entries.collection import load_entries
+from sakura.memory.entries.entry import INDEX, is_entry_file
 from sakura.memory.folder import LESSONS, OVERVIEW, short_path
 from sakura.ports.files import Snapshot
+from sakura.ports.snapshots import HeldSnapshot
 from sakura.settings import Settings
-from sakura.snapshots import HeldSnapshot
-from sakura.text import decode, is_binary, lines_of
+from sakura.text.encoding import decode, is_binary
+from sakura.text.lines import lines_of
+from sakura.text.translation import Speaker
 
 MAX_CHARS = 100_000
 MAX_BYTES = 4 * MAX_CHARS

@@ -3,15 +3,15 @@
 from typing import Literal
 
 from sakura.errors import InputError
-from sakura.memory.entries import load_entries
-from sakura.memory.entry import Entry, Evidence, parse_entry
-from sakura.memory.outcomes import Outcomes
+from sakura.memory.entries.collection import load_entries
+from sakura.memory.entries.credit import Outcomes
+from sakura.memory.entries.entry import Entry, Evidence, parse_entry
+from sakura.memory.entries.track_record import Counts
 from sakura.memory.recall import missing_evidence, stale_entries
-from sakura.memory.track_record import Counts
 from sakura.ports.files import Snapshot
 from sakura.records import Record
 from sakura.settings import Settings
-from sakura.store import Store
+from sakura.storage.store import Store
 
 EntryState = Literal["in_use", "doubted", "stale", "broken"]
 

@@ -8,18 +8,18 @@ from pydantic import Field
 from sakura.admin.editing import MAX_BYTES, diff_lines, files_for, limit_of, read_editable
 from sakura.admin.entries import EntryFacts, entry_facts
 from sakura.admin.preview import preview
-from sakura.admin.visit import AdminRequest, CurrentRequest, Form, new_router
-from sakura.audit import Action, text_difference
+from sakura.admin.request import AdminRequest, CurrentRequest, Form, new_router
 from sakura.errors import InputError, NotFound, SakuraError
-from sakura.language import Speaker
-from sakura.memory.commits import Files, commit_memory, read_memory
-from sakura.memory.entry import INDEX, is_entry_file
+from sakura.learning.commit import Files, commit_memory, read_memory
+from sakura.memory.entries.entry import INDEX, is_entry_file
 from sakura.memory.folder import as_spelled, full_path, short_path
 from sakura.ports.files import MemoryView, Snapshot
+from sakura.ports.snapshots import HeldSnapshot, blob_id
 from sakura.records import Record
 from sakura.settings.layers import Layers
-from sakura.snapshots import HeldSnapshot, blob_id
-from sakura.text import decode
+from sakura.storage.audit import Action, text_difference
+from sakura.text.encoding import decode
+from sakura.text.translation import Speaker
 
 FILE = "/repositories/<owner>/<repo>/memory/file"
 

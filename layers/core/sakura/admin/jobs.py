@@ -3,13 +3,13 @@
 import uuid
 from typing import Literal
 
+from sakura.admin.request import AdminRequest, CurrentRequest, Form, new_router
 from sakura.admin.runs import RETRIABLE, RunLine, find_run
-from sakura.admin.visit import AdminRequest, CurrentRequest, Form, new_router
 from sakura.errors import Conflict
 from sakura.records import Stored
 from sakura.records.runs import Job
-from sakura.runs import KEEP_SECONDS, Runs
-from sakura.store import Store
+from sakura.storage.runs import KEEP_SECONDS, Runs
+from sakura.storage.store import Store
 
 Stage = Literal["init", "consolidate", "extract", "tidy"]
 router = new_router()

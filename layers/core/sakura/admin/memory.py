@@ -8,19 +8,19 @@ from pydantic import StringConstraints
 
 from sakura.admin.entries import EntryState, standings
 from sakura.admin.jobs import last_started
+from sakura.admin.request import AdminRequest, CurrentRequest, Form, new_router
 from sakura.admin.runs import RunLine
-from sakura.admin.visit import AdminRequest, CurrentRequest, Form, new_router
-from sakura.deployment import Installed
 from sakura.errors import SakuraError
-from sakura.memory.commits import read_memory
-from sakura.memory.entry import is_entry_file
+from sakura.learning.commit import read_memory
+from sakura.learning.initialise import is_started
+from sakura.memory.entries.entry import is_entry_file
 from sakura.memory.folder import FOLDER, is_reflection, reflections, short_path
-from sakura.memory.initialise import is_started
 from sakura.memory.ledger import Ledger
 from sakura.ports.files import Snapshot
+from sakura.project.search import search_documents
 from sakura.records import Record
 from sakura.search.finder import QUERY_CHARS, Hit
-from sakura.steps.search import search_documents
+from sakura.storage.deployment import Installed
 
 PAGE = 12
 """Each repository on a page costs two requests to GitHub."""

@@ -11,13 +11,13 @@ from typing import Annotated, Self
 from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import Field
 
-from sakura.admin.visit import AdminRequest, CurrentRequest, new_router
+from sakura.admin.request import AdminRequest, CurrentRequest, new_router
 from sakura.errors import NotFound
 from sakura.records import Record
 from sakura.records.review import Receipt, Usage
 from sakura.records.runs import JobKind, Outcome, Run, RunStatus
-from sakura.runs import Runs
-from sakura.text import shorten
+from sakura.storage.runs import Runs
+from sakura.text.lines import shorten
 
 PAGE = 50
 SHOWN_FILES = 500

@@ -8,17 +8,17 @@ from typing import Literal
 from pydantic import Field, JsonValue
 from pydantic_core import to_jsonable_python
 
-from sakura.admin.visit import CurrentRequest, Form, new_router
-from sakura.audit import setting_differences
-from sakura.deployment import StoredSettings
+from sakura.admin.request import CurrentRequest, Form, new_router
 from sakura.errors import InputError
-from sakura.globs import usable
-from sakura.language import Speaker
 from sakura.model.catalogue import profile
 from sakura.records import Record
 from sakura.settings.keys import Key, all_keys, build_settings, find_key, flatten, model_keys
 from sakura.settings.layers import repository_may_set
-from sakura.text import shorten
+from sakura.storage.audit import setting_differences
+from sakura.storage.deployment import StoredSettings
+from sakura.text.globs import usable
+from sakura.text.lines import shorten
+from sakura.text.translation import Speaker
 
 MAX_BYTES = 50_000
 

@@ -9,8 +9,8 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
+from sakura.admin.request import CurrentRequest, new_router
 from sakura.admin.runs import logged_runs
-from sakura.admin.visit import CurrentRequest, new_router
 from sakura.records import Record, now
 from sakura.records.runs import Outcome, Run
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
+from sakura.admin.request import CurrentRequest, new_router
 from sakura.admin.runs import find_run
-from sakura.admin.visit import CurrentRequest, new_router
 from sakura.agent.journal import Transcript, transcripts
 from sakura.records import Record
-from sakura.text import shorten
+from sakura.text.lines import shorten
 
 PAGE = 30
 MESSAGE_CHARS = 20_000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sakura.model.messages import Turn
 from sakura.model.tokens import estimate, head
-from sakura.prompts import render
+from sakura.text.prompts import render
 
 
 def compression_prompt(task: str, notes: str, turns: Sequence[Turn], *, room: int, notes_tokens: int) -> str:

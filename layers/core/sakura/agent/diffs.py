@@ -8,7 +8,7 @@ from sakura.agent.tools import Arguments, Tool, ToolError
 from sakura.change.diff import FileDiff
 from sakura.change.render import render_diff, split_diff
 from sakura.model.tokens import estimate, head
-from sakura.text import shorten
+from sakura.text.lines import shorten
 
 _FOOTER_TOKENS = 30
 

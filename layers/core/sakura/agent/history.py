@@ -7,8 +7,8 @@ from sakura.model.failures import TooLarge
 from sakura.model.limits import limits, role_of
 from sakura.model.messages import ModelAnswer, Request, Turn
 from sakura.model.tokens import estimate, head
-from sakura.prompts import render
 from sakura.settings import Settings
+from sakura.text.prompts import render
 
 _CUT = "\n[Cut: no room for more in this turn. Ask for the rest in your next turn, a little at a time.]"
 _LEAST_HISTORY = 200

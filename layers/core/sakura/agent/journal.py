@@ -12,8 +12,8 @@ from sakura.agent.session import Session
 from sakura.errors import Later
 from sakura.model.messages import ModelAnswer, Request
 from sakura.records import Record, Stored, now
-from sakura.runs import KEEP_SECONDS
-from sakura.store import Store
+from sakura.storage.runs import KEEP_SECONDS
+from sakura.storage.store import Store
 
 
 class Exchange(Record):

@@ -16,8 +16,8 @@ from sakura.model.failures import TooLarge
 from sakura.model.limits import limits, role_of
 from sakura.model.messages import Call, ModelAnswer, Request, Turn
 from sakura.model.tokens import head
-from sakura.prompts import instructions
 from sakura.settings import Settings
+from sakura.text.prompts import instructions
 
 __all__ = ["PartlyGood", "TooLarge", "converse", "room"]
 

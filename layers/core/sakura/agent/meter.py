@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from sakura.errors import BudgetSpent, ModelFailed, Superseded
 from sakura.model.client import Attempt
 from sakura.model.failures import Transient
-from sakura.quota import Budget, daily_budgets, task_budget
 from sakura.records import Stored
-from sakura.runs import Runs
 from sakura.settings import Settings
-from sakura.store import DAY, Store
+from sakura.storage.quota import Budget, daily_budgets, task_budget
+from sakura.storage.runs import Runs
+from sakura.storage.store import DAY, Store
 
 _SHORTEST_ANSWER = 256
 _POLL_SECONDS = 0.25

@@ -10,11 +10,12 @@ from difflib import get_close_matches
 from pydantic import Field
 
 from sakura.agent.tools import Arguments, Tool, ToolError
-from sakura.globs import matcher
 from sakura.model.tokens import head
 from sakura.ports.files import Snapshot
-from sakura.snapshots import read_text, stream
-from sakura.text import decode, is_binary, lines_of, shorten
+from sakura.ports.snapshots import read_text, stream
+from sakura.text.encoding import decode, is_binary
+from sakura.text.globs import matcher
+from sakura.text.lines import lines_of, shorten
 
 PAGE_LINES = 500
 PAGE_TOKENS = 8000

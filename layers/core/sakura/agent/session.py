@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sakura.model.client import Models
 from sakura.model.deadline import Deadline
 from sakura.settings import Settings
-from sakura.store import Store
+from sakura.storage.store import Store
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from sakura.globs import matcher
-from sakura.text import lines_of
+from sakura.text.globs import matcher
+from sakura.text.lines import lines_of
 
 _RULE = re.compile(r'\s*(?:"([^"]+)"|([^\s#!]\S*))\s+(.*)')
 _MARK = re.compile(r"(?<!\S)([-!]?)linguist-(generated|vendored)(?:=(\S*))?(?!\S)")

@@ -10,13 +10,14 @@ from sakura.change.compare import compare_lines, unlisted_files
 from sakura.change.diff import FileDiff, Hunk
 from sakura.change.patch import BrokenPatch, parse_patch
 from sakura.change.rules import Rules
-from sakura.globs import matcher
-from sakura.language import Speaker
 from sakura.ports.files import Snapshot, TreeFile
+from sakura.ports.snapshots import CHUNK_BYTES, read_texts
 from sakura.records.forge import ChangedFile, Changes
 from sakura.settings import Settings
-from sakura.snapshots import CHUNK_BYTES, read_texts
-from sakura.text import decode, is_binary, lines_of
+from sakura.text.encoding import decode, is_binary
+from sakura.text.globs import matcher
+from sakura.text.lines import lines_of
+from sakura.text.translation import Speaker
 
 MAX_FILE_BYTES = 10_000_000
 MAX_COMPARED_LINES = 200_000

@@ -3,7 +3,7 @@
 import re
 from posixpath import basename, splitext
 
-from sakura.globs import matcher
+from sakura.text.globs import matcher
 
 _LANGUAGES = {
     "C": ".c .h",

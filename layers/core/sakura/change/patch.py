@@ -3,7 +3,7 @@
 import re
 
 from sakura.change.diff import Hunk, Line
-from sakura.text import lines_of
+from sakura.text.lines import lines_of
 
 _HEADER = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?(.*)")
 

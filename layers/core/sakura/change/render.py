@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 from sakura.change.diff import FileDiff, Hunk, Line
 from sakura.model.tokens import estimate
-from sakura.text import shorten
+from sakura.text.lines import shorten
 
 _MAX_HEADING_CHARS = 80
 _MIN_PIECE_TOKENS = 16

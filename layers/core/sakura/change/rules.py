@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from sakura.change import kinds
 from sakura.change.attributes import Attributes
-from sakura.language import Speaker
 from sakura.ports.files import MEMORY_FOLDER, TreeFile
 from sakura.records.forge import ChangedFile
+from sakura.text.translation import Speaker
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import click
 
 from sakura.cli.options import Invocation, shared_options
-from sakura.steps.ask import ask
-from sakura.steps.run import new_job
+from sakura.project.ask import ask
+from sakura.project.logged_run import new_job
 
 
 @click.command("ask")

@@ -5,8 +5,8 @@ import click
 from sakura.cli.options import Invocation, shared_options
 from sakura.cli.output import receipt_options, show_receipt
 from sakura.errors import InputError
-from sakura.steps.check import check_changes, check_everything
-from sakura.terminal import working_changes
+from sakura.hosts.terminal import working_changes
+from sakura.review.checks_only import check_changes, check_everything
 
 
 @click.command("check")

@@ -12,11 +12,11 @@ from sakura.cli.names import repository_named
 from sakura.cli.options import Exit, Invocation, shared_options
 from sakura.cli.screen import PINK, visible
 from sakura.errors import InputError
-from sakura.local.cases import load_cases
-from sakura.review.matching import how_matched
-from sakura.review.scores import Figure, Marked, Score
-from sakura.steps.evaluate import MemorySwitch, Replayed, past_cases, replay, scores
-from sakura.steps.memory.topics import WHO_COUNTS
+from sakura.evaluation.loading import load_cases
+from sakura.evaluation.matching import how_matched
+from sakura.evaluation.replay import MemorySwitch, Replayed, past_cases, replay, scores
+from sakura.evaluation.scores import Figure, Marked, Score
+from sakura.learning.feedback import WHO_COUNTS
 
 _ROWS = {
     "precision": ("precision", "{:.0%}"),

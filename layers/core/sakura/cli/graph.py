@@ -10,7 +10,7 @@ from sakura.errors import InputError
 from sakura.graph.build import build_graph, pairs
 from sakura.graph.change import graph_change
 from sakura.graph.mermaid import Drawing, draw, draw_repository
-from sakura.terminal import working_changes
+from sakura.hosts.terminal import working_changes
 
 
 @click.command()

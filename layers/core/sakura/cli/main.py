@@ -11,8 +11,9 @@ import click
 
 class Listed(NamedTuple):
     module: str
-    """Under `sakura.cli`. It exposes `command`."""
+    """Under `sakura.cli`."""
     summary: str
+    function: str = "command"
 
 
 class LazyGroup(click.Group):
@@ -37,7 +38,8 @@ class LazyGroup(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if name and name in self._listed:
-            command = import_module(f"sakura.cli.{self._listed[name].module}").command
+            listed = self._listed[name]
+            command = getattr(import_module(f"sakura.cli.{listed.module}"), listed.function)
         return name, command, rest
 
 
@@ -63,18 +65,20 @@ main.add_command(
         "memory",
         "Read and change what Sakura knows about the project.",
         {
-            "init": Listed("memory.init", "Create .sakura/, with an overview of the project."),
-            "add": Listed("memory.add", "Remember one fact."),
-            "list": Listed("memory.listing", "List the entries."),
-            "forget": Listed("memory.forget", "Remove one entry."),
-            "clear": Listed("memory.clear", "Remove every entry."),
-            "prompt": Listed("memory.prompt", "Print what a review would be given."),
-            "consolidate": Listed("memory.consolidate", "Fold reflections into SAKURA.md and memory.md."),
-            "extract": Listed("memory.extract", "Turn reflections into rules, docs and plans."),
-            "tidy": Listed("memory.tidy", "Merge and retire entries."),
-            "onboard": Listed("memory.onboard", "Make entries from CONTRIBUTING.md and the like."),
+            "init": Listed("memory.stages", "Create .sakura/, with an overview of the project.", "init_command"),
+            "add": Listed("memory.entries", "Remember one fact.", "add_command"),
+            "list": Listed("memory.entries", "List the entries.", "list_command"),
+            "forget": Listed("memory.entries", "Remove one entry.", "forget_command"),
+            "clear": Listed("memory.entries", "Remove every entry.", "clear_command"),
+            "prompt": Listed("memory.entries", "Print what a review would be given.", "prompt_command"),
+            "consolidate": Listed(
+                "memory.stages", "Fold reflections into SAKURA.md and memory.md.", "consolidate_command"
+            ),
+            "extract": Listed("memory.stages", "Turn reflections into rules, docs and plans.", "extract_command"),
+            "tidy": Listed("memory.stages", "Merge and retire entries.", "tidy_command"),
+            "onboard": Listed("memory.stages", "Make entries from CONTRIBUTING.md and the like.", "onboard_command"),
             "backfill": Listed("memory.backfill", "Learn from pull requests that are already merged."),
-            "stats": Listed("memory.stats", "Show what people did with the findings."),
+            "stats": Listed("memory.entries", "Show what people did with the findings.", "stats_command"),
         },
     )
 )

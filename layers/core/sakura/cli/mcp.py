@@ -15,7 +15,7 @@ async def command(call: Invocation) -> None:
     Give your agent `sakura mcp -C /path/to/repository` as the server's command.
     """
     try:
-        from sakura.mcp_server import build_server
+        from sakura.cli.mcp_server import build_server
     except ModuleNotFoundError as error:
         raise InputError(
             f"the MCP server needs the extra sakura-reviewer[mcp], and {error.name} is missing; "

@@ -19,11 +19,11 @@ from rich.text import Text
 
 from sakura.cli.screen import LiveProgress, visible, write, write_raw
 from sakura.errors import Denied, InputError, NotFound, SakuraError
+from sakura.hosts.terminal import open_github_project, open_project
 from sakura.ports.files import Snapshot
+from sakura.project import Project
 from sakura.records.runs import Run
 from sakura.settings import Settings
-from sakura.steps.project import Project
-from sakura.terminal import open_github_project, open_project
 
 
 class Exit(IntEnum):

@@ -9,9 +9,9 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.text import Text
 
 from sakura.cli.screen import PINK, visible
-from sakura.language import Speaker
 from sakura.records.review import SEVERITIES, FileReceipt, Finding, Receipt, Severity
-from sakura.text import shorten
+from sakura.text.lines import shorten
+from sakura.text.translation import Speaker
 
 MAX_LISTED = 12
 MAX_CODE_LINES = 12

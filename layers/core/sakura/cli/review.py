@@ -6,11 +6,12 @@ from sakura.cli.names import pull_named
 from sakura.cli.options import Invocation, shared_options
 from sakura.cli.output import receipt_options, show_receipt
 from sakura.errors import InputError
+from sakura.hosts.terminal import working_changes
+from sakura.jobs.reviews import review_changes, review_pull
 from sakura.model.client import load_ahead
+from sakura.project import Project
+from sakura.review.plan import Plan
 from sakura.settings import Settings
-from sakura.steps.project import Project
-from sakura.steps.run import review_changes, review_pull
-from sakura.terminal import working_changes
 
 
 @click.command()
@@ -65,5 +66,5 @@ async def command(
 
 def _settings_used(project: Project) -> Settings:
     """Without asking GitHub again. A review that failed before it had a plan never saw the repository's."""
-    plan = next(iter(project.plans.values()), None)
+    plan = next((record for record in project.loaded.values() if isinstance(record, Plan)), None)
     return plan.settings if plan else project.layers.without_repository().settings

@@ -6,9 +6,9 @@ from rich.text import Text
 from sakura.cli.options import Invocation, shared_options
 from sakura.cli.screen import visible
 from sakura.errors import InputError
+from sakura.project.search import search_documents
 from sakura.search.finder import CANDIDATES, QUERY_CHARS, Hit
-from sakura.steps.search import search_documents
-from sakura.text import shorten
+from sakura.text.lines import shorten
 
 _SHOWN_CHARS = 300
 

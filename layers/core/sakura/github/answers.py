@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import httpx
 
 from sakura.errors import Conflict, Denied, ForgeError, Later, NotFound, Refused, SakuraError, Unavailable
-from sakura.text import shorten
+from sakura.text.lines import shorten
 
 UNTOLD_WAIT = 60
 _LIMITED = re.compile(r"rate limit|abuse detection|submitted too quickly", re.IGNORECASE)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from sakura.github.remote import Remote
 from sakura.github.waiting import together
 from sakura.ports.files import TreeFile
-from sakura.snapshots import blob_id
+from sakura.ports.snapshots import blob_id
 
 BATCH_FILES = 100
 BATCH_BYTES = 2_000_000

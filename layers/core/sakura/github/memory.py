@@ -14,8 +14,8 @@ from sakura.github.trees import tree_entry
 from sakura.github.waiting import together
 from sakura.ports import Json
 from sakura.ports.files import MEMORY_BRANCH, MEMORY_FOLDER, Commit, MemoryView, Snapshot
+from sakura.ports.snapshots import HeldSnapshot, blob_id
 from sakura.records.forge import About
-from sakura.snapshots import HeldSnapshot, blob_id
 
 ATTEMPTS = 6
 FROZEN_SECONDS = 900

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from sakura.github.waiting import together
 from sakura.ports.files import MEMORY_FOLDER, Snapshot, TreeFile
-from sakura.snapshots import HeldSnapshot
-from sakura.text import encoding_of, is_binary
+from sakura.ports.snapshots import HeldSnapshot
+from sakura.text.encoding import encoding_of, is_binary
 
 type Edit = tuple[int, int, bytes]
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from sakura.snapshots import blob_id
+from sakura.ports.snapshots import blob_id
 
 LARGEST_FILE = 10_000_000
 """A larger one stays out of the pack, and is fetched if someone reads it."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sakura.github.remote import Remote
 from sakura.ports import Json
 from sakura.records.forge import Conclusion, InlineComment, Thread
-from sakura.text import shorten
+from sakura.text.lines import shorten
 
 CHECK_NAME = "Sakura Review"
 TITLE_CHARACTERS = 255

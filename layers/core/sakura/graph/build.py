@@ -7,9 +7,9 @@ from functools import cached_property
 from sakura.graph.manifests import Manifests
 from sakura.graph.outline import Language, Outline
 from sakura.graph.sources import MAX_PARSED_BYTES, Outlines, language_for, source_files
-from sakura.language import Speaker
 from sakura.ports.files import Snapshot
-from sakura.store import Store
+from sakura.storage.store import Store
+from sakura.text.translation import Speaker
 
 ENGLISH = Speaker()
 

@@ -12,10 +12,10 @@ from sakura.graph.cycles import Ends, new_cycles
 from sakura.graph.languages.cargo import submodule_folder
 from sakura.graph.paths import within
 from sakura.graph.sources import Outlines, source_files
-from sakura.language import Speaker
 from sakura.ports.files import Snapshot
 from sakura.records import Record
-from sakura.store import Store
+from sakura.storage.store import Store
+from sakura.text.translation import Speaker
 
 type Status = Literal["added", "modified", "deleted", "renamed", "unchanged"]
 type EdgeStatus = Literal["kept", "new", "removed", "broken"]

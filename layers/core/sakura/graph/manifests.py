@@ -8,8 +8,8 @@ from typing import Any
 
 from sakura.graph.paths import name_of
 from sakura.ports.files import Snapshot
-from sakura.snapshots import stream
-from sakura.text import decode
+from sakura.ports.snapshots import stream
+from sakura.text.encoding import decode
 
 MAX_BYTES = 1_000_000
 MAX_REMOTE_FILES = 200

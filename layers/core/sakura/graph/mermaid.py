@@ -9,9 +9,9 @@ from sakura.graph.build import ImportGraph
 from sakura.graph.change import ChangeGraph, Edge, Node
 from sakura.graph.cycles import Ends, edges_of
 from sakura.graph.sources import grammar_of
-from sakura.language import Speaker
-from sakura.markdown import code
 from sakura.settings import Settings
+from sakura.text.markdown import code
+from sakura.text.translation import Speaker
 
 MAX_NODES = 150
 MAX_EDGES = 400

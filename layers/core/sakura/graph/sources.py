@@ -13,9 +13,9 @@ from sakura.graph.manifests import is_installed
 from sakura.graph.outline import Language, Outline
 from sakura.graph.syntax import language_of
 from sakura.ports.files import Snapshot
-from sakura.snapshots import stream
-from sakura.store import Store
-from sakura.text import decode
+from sakura.ports.snapshots import stream
+from sakura.storage.store import Store
+from sakura.text.encoding import decode
 
 CACHE_VERSION = 1
 """Raise it whenever a language's `outline` would give another answer for the same text."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from sakura.local.disk import MAX_HASHED_BYTES, untracked_files
 from sakura.local.git import Git, path_name
 from sakura.records.forge import ChangedFile
-from sakura.text import encoding_of
+from sakura.text.encoding import encoding_of
 
 _DIFF = (
     *("diff-index", "--patch", "--unified=3", "--find-renames", "-l3000"),

@@ -10,12 +10,13 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from sakura.globs import matcher
 from sakura.local.commits import MODES, CommitSnapshot
 from sakura.local.git import Git, path_name
 from sakura.ports.files import Mode, TreeFile
-from sakura.snapshots import blob_id
-from sakura.text import decode, lines_of
+from sakura.ports.snapshots import blob_id
+from sakura.text.encoding import decode
+from sakura.text.globs import matcher
+from sakura.text.lines import lines_of
 
 MEMORY = b".sakura"
 MAX_HASHED_BYTES = 10_000_000

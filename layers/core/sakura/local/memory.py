@@ -14,7 +14,7 @@ from sakura.local.storage import state_folder
 from sakura.local.worktree import WORKING_TREE, WorkingTree
 from sakura.memory.folder import check_path
 from sakura.ports.files import Commit, MemoryView
-from sakura.snapshots import blob_id
+from sakura.ports.snapshots import blob_id
 
 
 class WorkingMemory:

@@ -18,7 +18,7 @@ from platformdirs import user_cache_path, user_state_path
 
 from sakura.errors import InputError
 from sakura.ports.storage import Item
-from sakura.store import DAY, Store
+from sakura.storage.store import DAY, Store
 
 KEEP_BLOB_SECONDS = 14 * DAY
 

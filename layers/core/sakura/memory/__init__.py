@@ -1,1 +1,1 @@
-"""What Sakura learns about a project, kept as Markdown in its `.sakura/` folder."""
+"""What `.sakura/` is, and reading it. `learning/` writes it."""

@@ -9,15 +9,16 @@ from pydantic import BeforeValidator, ValidationError
 
 from sakura.errors import InputError
 from sakura.graph.syntax import language_named, language_of, parse
-from sakura.language import Speaker
-from sakura.memory import entry_fields as typed
-from sakura.memory.entry import Entry, describe_errors
+from sakura.memory.entries import fields as typed
+from sakura.memory.entries.entry import Entry, describe_errors
 from sakura.memory.recall import applies
 from sakura.ports.files import Snapshot
+from sakura.ports.snapshots import stream
 from sakura.records import Record
 from sakura.records.review import SEVERITIES, Finding, Severity
-from sakura.snapshots import stream
-from sakura.text import decode, is_binary, lines_of
+from sakura.text.encoding import decode, is_binary
+from sakura.text.lines import lines_of
+from sakura.text.translation import Speaker
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from itertools import accumulate
 
-from sakura.memory.entry import INDEX
+from sakura.memory.entries.entry import INDEX
 from sakura.memory.folder import FOLDER, LESSONS, OVERVIEW, REFLECTIONS, in_entries
 from sakura.memory.recall import recall
 from sakura.ports.files import Snapshot
+from sakura.ports.snapshots import read_texts
 from sakura.search.passages import Passage, passages_of
 from sakura.settings import Settings
-from sakura.snapshots import read_texts
 
 SEARCHED_BYTES = 8_000_000
 """Of all documents together. Past it, the largest are left out of search, and can still be read."""

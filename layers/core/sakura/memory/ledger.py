@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sakura.memory.folder import LESSONS, OVERVIEW, is_reflection
 from sakura.records import Stored
 from sakura.settings import MemorySettings
-from sakura.store import DAY, Store
+from sakura.storage.store import DAY, Store
 
 LATEST = 200
 """How many names the tally keeps, which is also how far back a consolidation can catch up."""

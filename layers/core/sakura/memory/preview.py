@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from sakura.memory.knowledge import nearest_guides, project_knowledge
+from sakura.memory.guides import nearest_guides, project_knowledge
 from sakura.memory.recall import recall
 from sakura.ports.files import Snapshot
 from sakura.records import Record

@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sakura.globs import matcher
-from sakura.memory.entries import find_entry, load_entries
-from sakura.memory.entry import Entry, Evidence
+from sakura.memory.entries.collection import find_entry, load_entries
+from sakura.memory.entries.entry import Entry, Evidence
 from sakura.model.tokens import estimate
 from sakura.ports.files import Snapshot
-from sakura.prompts import render
+from sakura.ports.snapshots import read_texts
 from sakura.search.terms import terms_of
 from sakura.settings import Settings
-from sakura.snapshots import read_texts
-from sakura.text import shorten
+from sakura.text.globs import matcher
+from sakura.text.lines import shorten
+from sakura.text.prompts import render
 
 _matcher = lru_cache(maxsize=512)(matcher)
 

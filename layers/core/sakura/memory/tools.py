@@ -12,10 +12,10 @@ from pydantic import Field
 from sakura.agent.tools import Arguments, Tool, ToolError
 from sakura.memory.documents import MemoryFiles
 from sakura.memory.folder import FOLDER, REFLECTIONS, as_spelled, reflections, short_path
+from sakura.ports.snapshots import read_texts
 from sakura.search.finder import Hit
 from sakura.search.passages import without_front_matter
-from sakura.snapshots import read_texts
-from sakura.text import shorten
+from sakura.text.lines import shorten
 
 RESULTS = 5
 PAGE_CHARS = 8000

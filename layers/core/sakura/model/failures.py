@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sakura.errors import ModelFailed
 from sakura.model.messages import Request
 from sakura.model.tokens import estimate
-from sakura.text import shorten
+from sakura.text.lines import shorten
 
 _NO_CREDIT = re.compile(r"insufficient[_ ](quota|balance)|credit[_ ]balance|spend_limit_exceeded", re.IGNORECASE)
 _OVERFLOW = re.compile(

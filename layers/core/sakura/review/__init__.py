@@ -1,1 +1,1 @@
-"""From a change to findings: planning, prompts, verification, identity and rendering."""
+"""From a change to a published review: admit, prepare, plan, read, ground, verify, receipt, publish."""

@@ -6,28 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from sakura.change.diff import FileDiff
 from sakura.change.render import render_diff, split_diff
 from sakura.model.tokens import estimate
-from sakura.records import Record
-from sakura.records.review import Finding
+from sakura.review.plan import Batch
 
 CAREFUL_TOKENS = 20_000
 """A model misses more in a long diff, however large its window."""
-
-
-class Batch(Record):
-    pieces: tuple[FileDiff, ...] = ()
-    """The diffs that stand in the prompt. A long file has pieces in several batches."""
-    listed: tuple[str, ...] = ()
-    """Files that fit no prompt, whose diffs the model must pull."""
-    context: str = ""
-    """The guides, entries and importers for these files."""
-    suspects: tuple[Finding, ...] = ()
-    """Hits of learned checks, which stand only if a second look confirms them."""
-    rechecks: tuple[Finding, ...] = ()
-    """Open findings whose quote is still there, although the code around it has changed."""
-
-    @property
-    def paths(self) -> list[str]:
-        return list(dict.fromkeys([*(piece.path for piece in self.pieces), *self.listed]))
 
 
 def tokens_of(diff: FileDiff) -> int:

@@ -7,14 +7,14 @@ from urllib.parse import quote
 
 from sakura.change.anchors import anchor
 from sakura.change.diff import FileDiff
-from sakura.markdown import BODY_LIMIT, defuse, marker
-from sakura.memory.entry import Entry
+from sakura.memory.entries.entry import Entry
 from sakura.records.forge import Conclusion, InlineComment, Pull
 from sakura.records.review import Finding, Receipt
-from sakura.review.history import FindingMark, History, ReviewMark
 from sakura.review.render import Writer, headline, paragraphs
+from sakura.review.threads.history import FindingMark, History, ReviewMark
 from sakura.settings import Settings
-from sakura.text import shorten
+from sakura.text.lines import shorten
+from sakura.text.markdown import BODY_LIMIT, defuse, marker
 
 
 class CheckResult(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from sakura.language import Speaker
-from sakura.markdown import code, defuse, fence, inline, plain
 from sakura.records.review import SEVERITIES, Finding, Receipt, Severity, Usage
 from sakura.settings import Settings
-from sakura.text import shorten
+from sakura.text.lines import shorten
+from sakura.text.markdown import code, defuse, fence, inline, plain
+from sakura.text.translation import Speaker
 
 _SIGNS = {"critical": "🔴", "major": "🟠", "minor": "🟡", "suggestion": "🔵"}
 _MOST_SOURCES = 3

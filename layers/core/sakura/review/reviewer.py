@@ -10,11 +10,11 @@ from sakura.agent.tools import Finish, Tool, ToolError
 from sakura.change.render import render_diff
 from sakura.errors import ModelFailed
 from sakura.ports.files import Snapshot
-from sakura.prompts import instructions, render
 from sakura.review.answers import Claim, Submitted
-from sakura.review.batches import Batch, halves
-from sakura.review.brief import Plan, Reading
-from sakura.review.examiner import Examiner
+from sakura.review.batches import halves
+from sakura.review.examine import Examiner
+from sakura.review.plan import Batch, Plan, Reading
+from sakura.text.prompts import instructions, render
 
 MOST_PAGE_TOKENS = 12_000
 _SUBMIT = "submit_review", "End the review, with all its findings or none."

@@ -7,7 +7,7 @@ from sakura.change.diff import FileDiff, Hunk, Line
 from sakura.change.render import render_diff
 from sakura.records.review import Finding
 from sakura.review.quotes import Source
-from sakura.text import shorten
+from sakura.text.lines import shorten
 
 CONTEXT_LINES = 20
 MOST_COLUMNS = 300

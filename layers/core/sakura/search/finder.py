@@ -14,7 +14,7 @@ from sakura.records import Record
 from sakura.search.passages import Passage
 from sakura.search.ranking import best, fuse, keyword_scores, unit
 from sakura.search.terms import terms_of
-from sakura.store import Store
+from sakura.storage.store import Store
 
 CANDIDATES = 50
 QUERY_CHARS = 400

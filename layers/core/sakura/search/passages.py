@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from sakura.markdown import markdown_parser
 from sakura.search.terms import TERMS_VERSION, terms_of
-from sakura.text import shorten
+from sakura.text.lines import shorten
+from sakura.text.markdown import markdown_parser
 
 PASSAGE_BYTES = 1600
 """Counted in UTF-8, this is about 500 tokens in any language: as much as small embedding models read."""

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
-from sakura.language import Speaker
 from sakura.records.review import Severity
+from sakura.text.translation import Speaker
 
 
 class Group(BaseModel):

@@ -12,9 +12,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from sakura.errors import InputError
-from sakura.language import Speaker
 from sakura.settings import ModelSettings, Settings
-from sakura.text import shorten
+from sakura.text.lines import shorten
+from sakura.text.translation import Speaker
 
 _ENGLISH = Speaker()
 _OLD_PREFIX = re.compile(r"^(strategy\.)?context[_ -]?enhancement\.", re.IGNORECASE)

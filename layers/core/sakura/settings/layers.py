@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from sakura.errors import InputError
-from sakura.globs import usable
-from sakura.language import Speaker
 from sakura.ports.files import Snapshot
-from sakura.saved_yaml import MAX_CHARS, TooComplex, load_yaml
+from sakura.ports.snapshots import read_text
 from sakura.settings import Settings
 from sakura.settings.keys import UnknownKey, build_settings, find_key, flatten
-from sakura.snapshots import read_text
-from sakura.text import shorten
+from sakura.text.globs import usable
+from sakura.text.lines import shorten
+from sakura.text.translation import Speaker
+from sakura.text.yaml import MAX_CHARS, TooComplex, load_yaml
 
 MODEL_VARIABLES = {
     "SAKURA_MODEL": "model",

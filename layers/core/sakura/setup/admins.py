@@ -3,12 +3,12 @@
 import re
 from contextlib import suppress
 
-from sakura.audit import SETUP, AuditLog
 from sakura.aws.clients import client
-from sakura.deployment import ADMINS
 from sakura.errors import InputError
 from sakura.setup.dialogue import Dialogue
 from sakura.setup.stack import Stack
+from sakura.storage.audit import SETUP, AuditLog
+from sakura.storage.deployment import ADMINS
 
 
 async def ensure_admin(stack: Stack, email: str | None, dialogue: Dialogue) -> list[str]:

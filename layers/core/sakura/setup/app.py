@@ -7,9 +7,7 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
-from sakura.audit import SETUP, AuditLog
 from sakura.aws.secrets import AwsSecret
-from sakura.deployment import NotSetUp
 from sakura.errors import Denied, InputError, NotFound
 from sakura.github.app import App, AppInfo
 from sakura.github.auth import AppAuth
@@ -18,7 +16,9 @@ from sakura.setup.browser import Registration, code_by_hand, code_by_loopback, h
 from sakura.setup.dialogue import Dialogue
 from sakura.setup.stack import AwsFailed, Stack, aws_errors
 from sakura.setup.unfinished import AppSecrets, SetupAttempt, Unfinished
-from sakura.text import decode
+from sakura.storage.audit import SETUP, AuditLog
+from sakura.storage.deployment import NotSetUp
+from sakura.text.encoding import decode
 
 APP_VARIABLES = ("SAKURA_GITHUB_APP_ID", "SAKURA_GITHUB_PRIVATE_KEY_FILE", "SAKURA_WEBHOOK_SECRET")
 MAX_NAME = 34

@@ -9,8 +9,6 @@ from urllib.parse import urlsplit
 
 from pydantic import HttpUrl, SecretStr, ValidationError
 
-from sakura.audit import SETUP, AuditLog, account_differences, setting_differences
-from sakura.deployment import Deployment
 from sakura.errors import InputError, ModelFailed
 from sakura.model.client import Endpoints
 from sakura.model.probe import ProbedRole, probe
@@ -18,6 +16,8 @@ from sakura.settings import Account, Settings
 from sakura.settings.keys import UnknownKey, find_key, flatten
 from sakura.settings.layers import MODEL_VARIABLES, Layers
 from sakura.setup.dialogue import Dialogue
+from sakura.storage.audit import SETUP, AuditLog, account_differences, setting_differences
+from sakura.storage.deployment import Deployment
 
 OPENAI = "https://api.openai.com/v1"
 NONE = "none"

@@ -15,9 +15,9 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from sakura.aws.clients import client
-from sakura.cloud import Cloud
 from sakura.errors import InputError, SakuraError
-from sakura.text import decode
+from sakura.hosts.cloud import Cloud
+from sakura.text.encoding import decode
 
 DEFAULT_NAME = "sakura"
 SAM_CONFIG = "samconfig.toml"

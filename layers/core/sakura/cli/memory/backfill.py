@@ -8,12 +8,12 @@ import click
 from sakura.cli.names import repository_named
 from sakura.cli.options import Exit, Invocation, shared_options
 from sakura.errors import InputError
+from sakura.learning.backfill import Learned, backfill, estimate_usage, read_merged
+from sakura.learning.feedback import WHO_COUNTS
+from sakura.learning.reports import NO_MODEL, has_model
 from sakura.memory.folder import ENTRIES
 from sakura.records.review import Usage
 from sakura.settings import Settings
-from sakura.steps.memory.backfill import Learned, backfill, estimate_usage, read_merged
-from sakura.steps.memory.reports import NO_MODEL, has_model
-from sakura.steps.memory.topics import WHO_COUNTS
 
 
 @click.command("backfill")

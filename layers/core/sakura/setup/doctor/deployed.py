@@ -8,7 +8,6 @@ from pydantic import ValidationError
 
 from sakura.aws.clients import client
 from sakura.aws.secrets import AwsSecret
-from sakura.deployment import ADMINS, NotSetUp
 from sakura.github.app import App
 from sakura.model.client import Endpoints
 from sakura.settings import Settings
@@ -19,6 +18,7 @@ from sakura.setup.doctor.diagnosis import Diagnoses, Diagnosis, counted, examine
 from sakura.setup.doctor.search import check_index
 from sakura.setup.stack import Stack
 from sakura.setup.unfinished import Unfinished
+from sakura.storage.deployment import ADMINS, NotSetUp
 
 _DEAD_LETTERS = {"EventDeadLetters": "webhook", "MemoryDeadLetters": "memory job"}
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Mapping
 
-from sakura.deployment import served_accounts
 from sakura.errors import Denied, InputError, NotFound
 from sakura.github.app import App, AppInfo, Delivery, Installation
 from sakura.setup.doctor.diagnosis import Diagnosis, counted, failed, ok, warning
 from sakura.setup.manifest import missing_events, missing_permissions, needless_permissions
+from sakura.storage.deployment import served_accounts
 
 LAST_DELIVERIES = 50
 _MERGE_QUEUE_ONLY = {"the permission merge_queues (read)", "the event merge_group"}

@@ -14,7 +14,7 @@ from sakura.local.git import Git, NoGit
 from sakura.local.storage import open_store, state_folder
 from sakura.local.worktree import WORKING_TREE, WorkingTree
 from sakura.memory.checks import read_check
-from sakura.memory.entries import load_entries
+from sakura.memory.entries.collection import load_entries
 from sakura.memory.recall import stale_entries
 from sakura.model.client import Endpoints
 from sakura.ports.files import MEMORY_FOLDER, Snapshot

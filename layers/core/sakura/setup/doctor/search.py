@@ -3,10 +3,10 @@
 import asyncio
 
 from sakura.errors import SearchDown
+from sakura.project.search import SearchOutage
 from sakura.settings import Settings
 from sakura.setup.doctor.diagnosis import Diagnosis, counted, failed, ok, skipped, warning
 from sakura.setup.stack import Stack
-from sakura.steps.search import SearchOutage
 
 MAX_REPOSITORIES = 20
 _FIX = "Check the endpoint and its access policy, or deploy with Search=embedded. The index rebuilds itself."

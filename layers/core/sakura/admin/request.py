@@ -1,0 +1,77 @@
+"""Who is asking, and what a route may reach on their behalf."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from aws_lambda_powertools.event_handler import Depends, Request
+from aws_lambda_powertools.event_handler.api_gateway import Router
+from pydantic import ConfigDict
+
+from sakura.errors import NotFound
+from sakura.hosts.cloud import Cloud
+from sakura.records import Record
+from sakura.storage.audit import AuditLog
+from sakura.storage.deployment import ADMINS, Deployment, Installed
+from sakura.text.lines import shorten
+from sakura.text.translation import Speaker
+
+new_router: Callable[[], Router] = Router
+"""Its own constructor has no types."""
+
+
+class Form(Record):
+    """A request's body. A misspelt field is refused, since ignoring it would look like success."""
+
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+
+@dataclass(frozen=True)
+class User:
+    name: str
+    admin: bool
+
+    @classmethod
+    def of(cls, claims: Mapping[str, Any]) -> Self | None:
+        """From the claims that API Gateway has verified. Only an ID token says who someone is."""
+        if claims.get("token_use") != "id":
+            return None
+        # A list arrives as one string: `a,b` or `[a b]`.
+        groups = re.split(r"[\[\]\s,]+", str(claims.get("cognito:groups", "")))
+        return cls(claims.get("email") or claims.get("cognito:username") or claims["sub"], ADMINS in groups)
+
+
+@dataclass(frozen=True)
+class AdminRequest:
+    user: User
+    cloud: Cloud
+    say: Speaker
+    """In the language of the page."""
+
+    @property
+    def deployment(self) -> Deployment:
+        return self.cloud.deployment
+
+    @property
+    def audit(self) -> AuditLog:
+        return AuditLog(self.deployment.store(), self.user.name)
+
+    async def repositories(self) -> list[Installed]:
+        return [repository for repository in await self.deployment.repositories() if not repository.erasing]
+
+    async def repository(self, *parts: str) -> Installed:
+        """By `owner/repo`, or by both apart. Every name in a request passes here before it names a store."""
+        say, name = self.say, "/".join(parts).lower()
+        installed = await self.deployment.repository(name) if re.fullmatch(r"[\w./-]{1,200}", name) else None
+        if installed is None or installed.erasing:
+            raise NotFound(say("The App is not installed on {name}.", name=shorten(name, 80)))
+        return installed
+
+
+def _current_request(request: Request) -> AdminRequest:
+    current: AdminRequest = request.context["admin"]
+    return current
+
+
+CurrentRequest = Annotated[AdminRequest, Depends(_current_request)]

@@ -1,0 +1,1 @@
+"""`sakura eval`: reviews changes whose faults are known, and scores the findings."""

@@ -1,0 +1,113 @@
+"""Chooses the adapters for work on this machine: the command line, the Python client and the MCP server."""
+
+import os
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from sakura.errors import InputError
+from sakura.local.memory import WorkingMemory
+from sakura.local.storage import open_store
+from sakura.local.worktree import WorkingTree
+from sakura.model.client import Endpoints
+from sakura.ports.progress import Progress, silent
+from sakura.project import Project
+from sakura.records.forge import Changes
+from sakura.records.runs import Job, Run
+from sakura.search.embedded import EmbeddedIndex
+from sakura.settings.layers import Layers
+
+OnLearned = Callable[[Run], None]
+
+
+@asynccontextmanager
+async def open_project(
+    workdir: Path | str,
+    sets: Sequence[str] = (),
+    *,
+    progress: Progress = silent,
+    learn: bool = False,
+    learned: OnLearned | None = None,
+) -> AsyncIterator[Project]:
+    """The working tree around `workdir`. Open one for each piece of work, since it lists the files once.
+
+    With `learn`, the memory work that arises is done on leaving, and `learned` is told of each run.
+    """
+    layers = Layers.from_environment(sets)
+    tree = await WorkingTree.around(Path(workdir))
+    with open_store(tree.name) as store:
+        project = Project(
+            store=store,
+            repository=tree,
+            memory=WorkingMemory(tree.root),
+            index=EmbeddedIndex(store.blobs),
+            layers=layers,
+            endpoints=Endpoints.from_environment(),
+            progress=progress,
+        )
+        async with _learning(project, learn, learned) as project:
+            yield project
+
+
+@asynccontextmanager
+async def open_github_project(
+    name: str,
+    sets: Sequence[str] = (),
+    *,
+    progress: Progress = silent,
+    learn: bool = False,
+    learned: OnLearned | None = None,
+) -> AsyncIterator[Project]:
+    """`owner/repo` on GitHub, with no checkout. Otherwise as `open_project`."""
+    # Imported here, so that work on a working tree does not wait for an HTTP client to load.
+    from sakura.github.auth import Token
+    from sakura.github.client import Client
+    from sakura.github.repository import GitHubRepository
+
+    layers = Layers.from_environment(sets)
+    token = os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN")
+    if not token:
+        raise InputError(f"GITHUB_TOKEN is not set, and reading {name} needs it: export GITHUB_TOKEN=$(gh auth token)")
+    async with Client(os.environ.get("GITHUB_API_URL"), Token(token)) as client:
+        with open_store(name.lower()) as store:
+            repository = GitHubRepository(client, name, store.blobs)
+            project = Project(
+                store=store,
+                repository=repository,
+                memory=repository.memory,
+                index=EmbeddedIndex(store.blobs),
+                layers=layers,
+                endpoints=Endpoints.from_environment(),
+                forge=repository,
+                progress=progress,
+            )
+            async with _learning(project, learn, learned) as project:
+                yield project
+
+
+async def working_changes(project: Project, base: str | None = None) -> Changes:
+    """What is to be reviewed in a project that `open_project` gave."""
+    assert isinstance(project.repository, WorkingTree)
+    return await project.repository.changes(base)
+
+
+@asynccontextmanager
+async def _learning(project: Project, learn: bool, learned: OnLearned | None) -> AsyncIterator[Project]:
+    """Memory work waits until the result has been shown, as in the cloud it waits in a queue."""
+    if not learn:
+        yield project
+        return
+    from sakura.learning.steps import run_memory
+
+    jobs: list[Job] = []
+
+    async def keep(job: Job) -> None:
+        jobs.append(job)
+
+    project = replace(project, follow_up=keep)
+    yield project
+    while jobs:
+        run = await run_memory(project, jobs.pop(0))
+        if learned:
+            learned(run)

@@ -1,0 +1,108 @@
+"""Picks out of a pull request what maintainers said that may hold a lesson. Nobody else's words are taken."""
+
+from collections.abc import Iterable, Sequence
+
+from sakura.errors import NotFound
+from sakura.learning.topics import Correction, Dispute, Fix
+from sakura.memory.folder import in_folder
+from sakura.ports.snapshots import read_texts
+from sakura.project import Project
+from sakura.records.forge import Comment, Pull, Thread
+from sakura.records.runs import Outcome
+from sakura.review.quotes import squeeze
+from sakura.review.threads.commands import find_command
+from sakura.review.threads.history import finding_of
+from sakura.review.threads.outcomes import Remark, is_vouched_for, objector, remarks_in
+from sakura.review.threads.phrases import last_word
+from sakura.text.lines import shorten
+
+WHO_COUNTS = "only people with write access count, and GitHub names them only to a token that has it too."
+MAX_FILE_BYTES = 500_000
+MOST_FILES = 5
+"""Of the edits that followed a review's body, which names no file."""
+HUNK_LINES, HUNK_COLUMNS = 8, 200
+
+
+async def find_disputes(project: Project, pull: Pull, outcomes: Iterable[Outcome]) -> list[Dispute]:
+    can_write, disputes = project.github.can_write, []
+    fates = {outcome.finding.id: outcome.outcome for outcome in outcomes}
+    vouched_for = await is_vouched_for(pull, can_write) if fates else False
+    for thread in pull.threads:
+        finding = finding_of(thread)
+        if finding is None or fates.get(finding.id, "fixed") == "fixed":
+            continue
+        remarks = await remarks_in(thread.comments[1:], can_write)
+        stance = last_word(remark.text for remark in remarks)
+        if stance in ("asks", "accepts") or _only_commands(remarks):
+            continue
+        disputes.append(
+            Dispute(
+                remarks=remarks,
+                finding=finding if vouched_for else finding.model_copy(update={"quote": "", "body": ""}),
+                dismissed=fates[finding.id] == "dismissed",
+                thumbed_down=bool(await objector(thread.comments[0], can_write)),
+                in_earnest=stance != "jokes",
+            )
+        )
+    return disputes
+
+
+async def find_corrections(project: Project, pull: Pull, outcomes: Sequence[Outcome] = ()) -> list[Correction]:
+    """Reviewers' comments that the code answered with a change, on lines where Sakura had raised nothing."""
+    threads = [thread for thread in pull.threads if not finding_of(thread) and not _was_raised(thread, outcomes)]
+    found = [await _in_thread(project, pull, thread) for thread in threads]
+    found += [await _in_review(project, pull, review, review.commit) for review in pull.reviews]
+    corrections = [correction for correction in found if correction]
+    return corrections if corrections and await is_vouched_for(pull, project.github.can_write) else []
+
+
+def _was_raised(thread: Thread, outcomes: Iterable[Outcome]) -> bool:
+    """A hunk ends with the line that the comment is on."""
+    line = squeeze(thread.diff_hunk.rpartition("\n")[2][1:])
+    return any(
+        outcome.finding.path == thread.path and line in map(squeeze, outcome.finding.quote.split("\n"))
+        for outcome in outcomes
+        if line and outcome.outcome != "dismissed"
+    )
+
+
+async def _in_thread(project: Project, pull: Pull, thread: Thread) -> Correction | None:
+    commit, line = thread.original_commit, thread.original_line
+    if not (remarks := await _before_a_push(project, pull, thread.comments, commit)):
+        return None
+    fixes = await _fixes(project, commit, pull.head, [thread.path], line)
+    code = "\n".join(shorten(row, HUNK_COLUMNS) for row in thread.diff_hunk.split("\n")[1:][-HUNK_LINES:])
+    return Correction(remarks=remarks, commit=commit, line=line, code=code, fixes=fixes) if fixes else None
+
+
+async def _in_review(project: Project, pull: Pull, review: Comment, commit: str) -> Correction | None:
+    if not (remarks := await _before_a_push(project, pull, [review], commit)):
+        return None
+    changes = await project.github.pull_request(pull.number).changes(pull)
+    fixes = await _fixes(project, commit, pull.head, [file.path for file in changes.files], None)
+    return Correction(remarks=remarks, commit=commit, line=None, fixes=fixes) if fixes else None
+
+
+async def _before_a_push(project: Project, pull: Pull, comments: Sequence[Comment], commit: str) -> tuple[Remark, ...]:
+    remarks = () if commit in ("", pull.head) else await remarks_in(comments, project.github.can_write)
+    return () if _only_commands(remarks) else remarks
+
+
+def _only_commands(remarks: Iterable[Remark]) -> bool:
+    """`/remember` has made its entry already."""
+    return all(find_command(remark.text) for remark in remarks)
+
+
+async def _fixes(project: Project, commit: str, head: str, paths: Iterable[str], line: int | None) -> tuple[Fix, ...]:
+    try:
+        then, now = await project.repository.snapshot(commit), await project.repository.snapshot(head)
+    except NotFound:  # a force-push took the commit away
+        return ()
+    edited = [
+        path
+        for path in paths
+        if path in then.files and then.files[path] != now.files.get(path) and not in_folder(path)
+        if all(side.files[path].size <= MAX_FILE_BYTES for side in (then, now) if path in side.files)
+    ][:MOST_FILES]
+    before, after = await read_texts(then, edited), await read_texts(now, edited)
+    return tuple(fix for path, text in before.items() if (fix := Fix.near(path, text, after.get(path, ""), line)))

@@ -1,0 +1,124 @@
+"""A reflection: the model's notes on one review or issue analysis, and the name that they are filed under."""
+
+import itertools
+import re
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from datetime import date
+from typing import Literal
+
+from sakura.agent.loop import converse, room
+from sakura.agent.session import Session
+from sakura.errors import ModelFailed
+from sakura.learning.commit import differing
+from sakura.learning.storable import substance, within
+from sakura.memory.folder import LESSONS, OVERVIEW, REFLECTIONS, as_spelled
+from sakura.model.tokens import head
+from sakura.ports.files import Snapshot
+from sakura.ports.snapshots import read_texts
+from sakura.records import Stored
+from sakura.storage.store import DAY, Store
+from sakura.text.lines import shorten
+from sakura.text.markdown import plain
+from sakura.text.prompts import instructions, render
+
+MAX_CHARS = 6000
+PART_CHARS = 24_000
+"""Of the outcome, and of the diff: enough to learn from, and small enough to wait in one item of the store."""
+
+MISSED = "memory/missed/"
+KEEP_SECONDS = 30 * DAY
+
+
+class Experience(Stored):
+    """All that a reflection needs to know of a run. It can outlast the run's own records."""
+
+    source: str
+    """What is reflected on only once."""
+    kind: Literal["PR", "ISSUE"]
+    number: int
+    """0 for a working tree."""
+    head: str
+    title: str = ""
+    url: str = ""
+    incremental: bool = False
+    full: bool = False
+    outcome: str
+    """What Sakura made of it."""
+    diff: str = ""
+
+
+async def write_reflection(session: Session, experience: Experience, memory: Snapshot) -> str:
+    settings = session.settings
+    system = instructions("sakura.learning", "reflect.jinja", settings.output_language, kind=experience.kind)
+    share = room(settings, "reflection", system, (), None) // 8
+    known = await read_texts(memory, [as_spelled(memory.files, path) for path in (OVERVIEW, LESSONS)])
+    prompt = render(
+        "sakura.learning",
+        "experience.jinja",
+        kind=experience.kind,
+        title=shorten(experience.title, 200),
+        known=head("\n\n".join(known.values())[:PART_CHARS], share),
+        outcome=head(experience.outcome, 3 * share),
+        diff=head(experience.diff, 3 * share),
+    )
+    notes = substance(await converse(session, "reflection", system, prompt))
+    return within(f"{_heading(session, experience)}\n\n{notes}", MAX_CHARS)
+
+
+def _heading(session: Session, experience: Experience) -> str:
+    say, number = session.settings.say, experience.number
+    if experience.kind == "ISSUE":
+        heading = say("Reflection on issue {number}", number=number)
+    elif number:
+        heading = say("Reflection on pull request {number}", number=number)
+    else:
+        heading = say("Reflection on a local review")
+    title = f": {plain(shorten(experience.title, 120))}" if experience.title else ""
+    return f"# {heading}{title}\n\n{experience.url}".rstrip()
+
+
+def name_reflection(experience: Experience, day: date, taken: Collection[str]) -> str:
+    """`{date}_PR{n}[_incr{k}]_{sha7}.md` or `{date}_ISSUE{n}_{sha7}.md`, as a path that is not `taken`."""
+    subject = f"{experience.kind}{experience.number}"
+    sha = experience.head[:7] if re.match("[0-9a-f]{7}", experience.head) else "0" * 7
+    if experience.kind == "PR" and experience.number:
+        pattern = re.compile(rf"_{subject}(?:_incr(\d+))?_([0-9a-f]{{7}})")
+        earlier = [found for path in taken if (found := pattern.search(path))]
+        # A push that changes every reviewed file leaves none unchanged, and is a follow-up all the same.
+        pushed = not experience.full and any(found[2] != sha for found in earlier)
+        if experience.incremental or pushed:
+            subject += f"_incr{max((int(found[1] or 0) for found in earlier), default=0) + 1}"
+    return _free_path(f"{REFLECTIONS}{day.isoformat()}_{subject}_{sha}.md", taken)
+
+
+def placed(waiting: dict[str, str], snapshot: Snapshot) -> dict[str, str]:
+    """The waiting reflections that are not committed yet, each at a path that nobody has taken meanwhile."""
+    files: dict[str, str] = {}
+    taken = set(snapshot.files)
+    for wanted in differing(snapshot, waiting):
+        taken.add(path := _free_path(wanted, taken))
+        files[path] = waiting[wanted]
+    return files
+
+
+def _free_path(path: str, taken: Collection[str]) -> str:
+    suffixed = (f"{path.removesuffix('.md')}_{number}.md" for number in itertools.count(2))
+    return next(candidate for candidate in itertools.chain([path], suffixed) if candidate not in taken)
+
+
+class Missed(Stored):
+    number: int
+    experience: Experience | None = None
+    """What is to be reflected on. None: the closed pull request is to be learned from."""
+
+
+@asynccontextmanager
+async def kept_if_failed(store: Store, missed: Missed) -> AsyncIterator[None]:
+    key = f"{MISSED}{missed.experience.source if missed.experience else missed.number}"
+    try:
+        yield
+    except ModelFailed:
+        await store.create(key, missed, keep_seconds=KEEP_SECONDS)
+        raise
+    await store.delete(key)

@@ -1,0 +1,216 @@
+"""The tidy: seven gates, then one commit that merges and retires entries and rebuilds their index."""
+
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+from sakura.agent.loop import converse, room
+from sakura.agent.session import Session
+from sakura.errors import Later
+from sakura.learning import lease
+from sakura.learning.commit import Files, commit, read_memory
+from sakura.learning.entry_tools import EntryEditor
+from sakura.learning.merging import absorb, loses_nothing
+from sakura.learning.reports import FROZEN, NO_MODEL, has_model
+from sakura.memory.entries.collection import Change, Entries, load_entries, wording
+from sakura.memory.entries.entry import Entry
+from sakura.memory.recall import stale_entries
+from sakura.model.tokens import estimate
+from sakura.ports.files import MemoryView, Snapshot
+from sakura.project import Project
+from sakura.project.logged_run import logged_run
+from sakura.project.search import agent_tools
+from sakura.project.session import open_session
+from sakura.records import Record, Stored, now
+from sakura.records.runs import Job
+from sakura.settings import Settings
+from sakura.storage.store import Lease
+from sakura.text.lines import shorten
+from sakura.text.prompts import instructions, render
+
+BETWEEN_TIDIES = timedelta(hours=24)
+BETWEEN_LOOKS = timedelta(minutes=10)
+REVIEWS_BETWEEN = 5
+
+Gate = Literal["enabled", "entries", "dry_run", "last_tidy", "last_look", "reviews", "lock"]
+
+CLOCK = "memory/tidy"
+_NOTES_CHARS = 2000
+
+
+class Stop(Record):
+    """The gate that stopped a tidy."""
+
+    gate: Gate
+    reason: str
+
+    @property
+    def forcible(self) -> bool:
+        return self.gate in ("last_tidy", "last_look", "reviews")
+
+
+class TidyClock(Stored):
+    tidied_at: datetime | None = None
+    looked_at: datetime | None = None
+    looked_by: str = ""
+    """The job that looked, which its own look does not stop when a step is run again."""
+
+    def too_soon(self, job: str, moment: datetime) -> Stop | None:
+        if self.tidied_at and moment - self.tidied_at < BETWEEN_TIDIES:
+            reason = f"the last tidy was under 24 hours ago, at {self.tidied_at:%Y-%m-%d %H:%M} UTC"
+            return Stop(gate="last_tidy", reason=reason)
+        if self.looked_at and self.looked_by != job and moment - self.looked_at < BETWEEN_LOOKS:
+            return Stop(gate="last_look", reason="the last look was under 10 minutes ago")
+        return None
+
+
+@dataclass(frozen=True)
+class Tidied:
+    changes: tuple[Change, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What is left for people to decide."""
+    stop: Stop | None = None
+
+
+async def tidy_by_rule(entries: Entries, snapshot: Snapshot) -> Tidied:
+    """Retire Sakura's stale entries, and merge its copies of another entry into that one."""
+    changes, notes = [], [f"{path} is broken: {error}" for path, error in entries.broken]
+    stale = await stale_entries(entries.entries, snapshot)
+    for entry in stale:
+        if entry.protected:
+            notes.append(f"{entry.name} is stale, and is held back until someone updates or forgets it")
+        else:
+            entries.forget(entry.name)
+            changes.append(Change(action="retired", name=entry.name, reason="its evidence is gone"))
+
+    firsts: dict[str, Entry] = {}
+    # Of Sakura's own copies the least trusted stays, so that a copy cannot undo what dismissals did.
+    for entry in sorted(entries.entries, key=lambda entry: (not entry.protected, entry.confidence)):
+        if entry in stale:
+            continue
+        heir = firsts.setdefault(wording(entry.content), entry)
+        if heir is entry:
+            continue
+        if entry.protected:
+            notes.append(f"{entry.name} says the same as {heir.name}; both are people's, so both stay")
+        elif loses_nothing(heir, entry):
+            entries.forget(entry.name)
+            firsts[wording(entry.content)] = merged = absorb(heir, entry)
+            entries.put(merged)
+            changes.append(Change(action="merged", name=entry.name, reason=f"into {heir.name}"))
+    return Tidied(tuple(changes), tuple(notes))
+
+
+_LOCKED = Stop(gate="lock", reason="other memory work holds the lock")
+
+
+async def look(project: Project, job: Job, *, dry_run: bool = False) -> Stop | None:
+    """The first gate that stops the tidy. It waits for nothing. `job.asked` skips the three about time and count."""
+    settings = (await project.trusted())[1].settings
+    if not settings.sakura_memory.enabled:
+        return Stop(gate="enabled", reason="memory is switched off (sakura_memory.enabled)")
+    if not (await load_entries((await read_memory(project.memory, settings)).snapshot)).entries:
+        return Stop(gate="entries", reason="there are no entries")
+    if dry_run:
+        return Stop(gate="dry_run", reason="this is a dry run")
+    if not job.asked and (stop := await _not_due(project, job)):
+        return stop
+    held = await project.store.get(f"lease/{lease.NAME}", Lease)
+    return _LOCKED if held and held.holder != job.id else None
+
+
+async def tidy(project: Project, job: Job, settings: Settings) -> str:
+    """For a job that has passed `look`, and holds the lease. Frozen, it does not wait: the schedule comes round."""
+    if (await read_memory(project.memory, settings)).frozen:
+        return FROZEN
+    async with open_session(project, job.id, settings) as session:
+        tidied = await _tidy(project, session)
+    said = f"{'; '.join(map(str, tidied.changes))}." if tidied.changes else "The entries needed no tidying."
+    return f"{said} {shorten('; '.join(tidied.notes), _NOTES_CHARS)}".rstrip()
+
+
+async def tidy_now(project: Project, job: Job, *, dry_run: bool = False) -> Tidied:
+    """Gates, lease and tidy in one go, for the terminal. A dry run shows the part that needs no model."""
+    stop = await look(project, job, dry_run=dry_run)
+    snapshot, resolved = await project.trusted()
+    if stop and stop.gate == "dry_run":
+        return replace(await tidy_by_rule(await load_entries(snapshot), snapshot), stop=stop)
+    if stop:
+        return Tidied(stop=stop)
+    async with AsyncExitStack() as stack:
+        try:
+            await stack.enter_async_context(lease.memory_lease(project, job.id))
+        except Later:
+            return Tidied(stop=_LOCKED)
+        return await _tidy(project, await stack.enter_async_context(logged_run(project, job, resolved.settings)))
+
+
+async def _not_due(project: Project, job: Job) -> Stop | None:
+    clock = await project.store.get(CLOCK, TidyClock) or TidyClock()
+    if stop := clock.too_soon(job.id, now()):
+        return stop
+    await _wind(project, looked_at=now(), looked_by=job.id)
+    reviews = sum(
+        run.job.kind == "review" and run.status in ("complete", "partial", "checks_only")
+        for run in await project.runs.all()
+        if clock.tidied_at is None or run.started_at > clock.tidied_at
+    )
+    if reviews < REVIEWS_BETWEEN:
+        return Stop(gate="reviews", reason=f"only {reviews} of {REVIEWS_BETWEEN} reviews have run since the last one")
+    return None
+
+
+async def _wind(project: Project, **fields: object) -> None:
+    await project.store.update(CLOCK, TidyClock, lambda clock: (clock or TidyClock()).model_copy(update=fields))
+
+
+async def _tidy(project: Project, session: Session) -> Tidied:
+    """If the model fails, nothing is committed and the tidy stays due."""
+    settings, tidied = session.settings, Tidied()
+
+    async def edit(view: MemoryView) -> Files:
+        nonlocal tidied
+        editor = EntryEditor(await load_entries(view.snapshot), view.snapshot, settings)
+        ruled = await tidy_by_rule(editor.entries, view.snapshot)
+        if has_model(settings):
+            notes = await _consult(project, session, editor)
+        else:
+            notes = [f"Only exact copies and stale entries were looked for, since {NO_MODEL}"]
+        tidied = Tidied((*ruled.changes, *editor.changes), (*ruled.notes, *notes))
+        return editor.finish()
+
+    await commit(project, settings, "chore(sakura): tidy the memory entries", edit)
+    await _wind(project, tidied_at=now())
+    return tidied
+
+
+async def _consult(project: Project, session: Session, editor: EntryEditor) -> list[str]:
+    """The model's last word on each share of the entries."""
+    settings, notes = session.settings, list[str]()
+    system = instructions("sakura.learning", "tidy.jinja", settings.output_language)
+    tools = [*await agent_tools(project, session, editor.snapshot, editor.snapshot, notes), *editor.tools]
+    shares = _shares(editor.entries.confident(settings), room(settings, "tidy", system, tools))
+    for done, share in enumerate(shares):
+        project.progress("Tidying the entries", done, len(shares))
+        notes.append(await converse(session, "tidy", system, _prompt(share), tools))
+    return [note for note in notes if note.strip()]
+
+
+def _shares(entries: Sequence[Entry], tokens: int) -> list[list[Entry]]:
+    """As few as fit the window. Entries of one category and place, the likeliest twins, stay together."""
+    shares: list[list[Entry]] = []
+    left = 0
+    for entry in sorted(entries, key=lambda entry: (entry.category, entry.paths, entry.name)):
+        cost = estimate(_prompt([entry]))
+        if cost > left:
+            shares.append([])
+            left = tokens
+        shares[-1].append(entry)
+        left -= cost
+    return shares
+
+
+def _prompt(entries: Sequence[Entry]) -> str:
+    return render("sakura.learning", "tidy_entries.jinja", entries=entries, today=now().date())

@@ -1,0 +1,1 @@
+"""Entries: one fact in one file, with its confidence and its track record."""

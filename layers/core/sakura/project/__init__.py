@@ -1,0 +1,69 @@
+"""Everything that a step may touch. Entry points choose the adapters and hand them in here."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from sakura.errors import InputError
+from sakura.model.client import Endpoints
+from sakura.ports.files import MemoryCommits, Repository, Snapshot
+from sakura.ports.forge import Forge, PullRequest
+from sakura.ports.progress import Progress, silent
+from sakura.ports.search import Index
+from sakura.records import Stored
+from sakura.records.runs import Job
+from sakura.settings.layers import Layers, Resolved
+from sakura.storage.runs import Runs
+from sakura.storage.store import Store
+
+_IN_PROMPTS = re.compile(r"\.sakura/(entries/)?[^/]+|AGENTS\.md|CLAUDE\.md|\.github/copilot-instructions\.md")
+
+
+@dataclass(frozen=True)
+class Project:
+    store: Store
+    repository: Repository
+    memory: MemoryCommits
+    index: Index
+    layers: Layers
+    endpoints: Endpoints
+    forge: Forge | None = None
+    """None for a working tree."""
+    quotas: bool = False
+    """Whether the daily quotas apply, as they do in the App."""
+    follow_up: Callable[[Job], Awaitable[None]] | None = None
+    """Takes the memory work that a run gives rise to. None: there is to be none."""
+    pause_at: float | None = None
+    """The `time.monotonic()` by which a step must have returned or raised Later."""
+    progress: Progress = silent
+    loaded: dict[str, Stored] = field(default_factory=dict, repr=False)
+    """Large records that never change, by key, so that steps which share a process share one copy."""
+
+    @property
+    def name(self) -> str:
+        """`owner/repo` in lower case, or `local/…` for a working tree."""
+        return self.store.scope
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self.store)
+
+    @property
+    def github(self) -> Forge:
+        if self.forge is None:
+            raise InputError("this needs a repository on GitHub, not a working tree")
+        return self.forge
+
+    def pull_request(self, job: Job) -> PullRequest:
+        if job.number is None:
+            raise InputError(f"job {job.id} names no pull request")
+        return self.github.pull_request(job.number)
+
+    async def trusted(self, default_head: str | None = None) -> tuple[Snapshot, Resolved]:
+        """Where memory and settings come from: the default branch, or a working tree as it is."""
+        snapshot = await self.repository.snapshot(default_head or (await self.repository.about()).default_head)
+        if self.forge:  # one request for what would otherwise be read in several
+            await snapshot.read(
+                p for p, file in snapshot.files.items() if _IN_PROMPTS.fullmatch(p) and file.size < 100_000
+            )
+        return snapshot, await self.layers.resolve(snapshot)

@@ -1,0 +1,44 @@
+"""Ends a run that has no review to publish. Whatever happened, its check run is completed."""
+
+from contextlib import suppress
+from typing import Literal
+
+from sakura.errors import Denied, NotFound
+from sakura.project import Project
+from sakura.records.forge import Conclusion
+from sakura.records.runs import Job, Run
+from sakura.text.lines import shorten
+from sakura.text.markdown import plain
+from sakura.text.translation import Speaker
+
+Ending = Literal["failed", "refused", "skipped", "superseded"]
+
+
+async def fail(project: Project, job: Job, reason: str) -> None:
+    """For any kind of job, once trying again has not helped."""
+    await project.runs.begin(job)
+    await end(project, job, "failed", reason)
+
+
+async def end(project: Project, job: Job, ending: Ending, reason: str) -> None:
+    run = await project.runs.get(job.id)
+    if run is None or run.status != "running":
+        return
+    if job.kind in ("review", "merge_group") and project.forge and not job.quiet:
+        # An uninstalled App or a deleted repository leaves no check run to complete.
+        with suppress(Denied, NotFound):
+            await _complete_check(project, run, ending, shorten(reason, 2000))
+    await project.runs.finish(job.id, ending, reason)
+
+
+async def _complete_check(project: Project, run: Run, ending: Ending, reason: str) -> None:
+    say = Speaker(run.language)
+    endings: dict[Ending, tuple[Conclusion, str]] = {
+        "failed": ("failure", say("The review failed")),
+        "refused": ("failure", say("Not reviewed: over quota")),
+        "skipped": ("skipped", say("Not reviewed")),
+        "superseded": ("cancelled", say("Superseded")),
+    }
+    check_runs, head = project.github.check_runs, run.head or run.job.head
+    if check_run := run.check_run or (head and await check_runs.start(head, run.job.id, again=True)):
+        await check_runs.complete(check_run, *endings[ending], plain(reason))

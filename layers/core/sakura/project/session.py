@@ -1,0 +1,18 @@
+"""Opens the metered session through which a step talks to models."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from sakura.agent.meter import RunMeter
+from sakura.agent.session import Session
+from sakura.model.client import Models
+from sakura.project import Project
+from sakura.settings import Settings
+
+
+@asynccontextmanager
+async def open_session(project: Project, run_id: str, settings: Settings) -> AsyncIterator[Session]:
+    """The run must be in the log. Nothing is loaded or sent until a model is asked."""
+    meter = RunMeter(project.store, settings, run_id, project.quotas)
+    async with Models(project.endpoints, settings, meter) as models:
+        yield Session(settings, models, project.store, run_id, project.pause_at)

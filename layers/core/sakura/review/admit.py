@@ -1,0 +1,131 @@
+"""Decides whether a pull request is reviewed now, and makes this run the one that speaks for it."""
+
+import asyncio
+from contextlib import AbstractAsyncContextManager, suppress
+from typing import NamedTuple
+
+from sakura.errors import Denied, Later, Superseded
+from sakura.ports.files import MEMORY_BRANCH
+from sakura.project import Project
+from sakura.project.finish import end
+from sakura.records import Stored, now
+from sakura.records.forge import Pull
+from sakura.records.runs import Job, Run
+from sakura.settings import Settings
+from sakura.settings.layers import Resolved
+from sakura.storage.runs import KEEP_SECONDS
+
+LEASE_SECONDS = 120
+LAG_SECONDS = 3
+"""GitHub's API can be this far behind its own webhooks."""
+
+
+class Publisher(Stored):
+    """The run whose word on a pull request counts."""
+
+    run: str
+    head: str
+    base_ref: str
+
+
+class Admitted(NamedTuple):
+    pull: Pull
+    resolved: Resolved
+
+
+def pull_lease(project: Project, job: Job) -> AbstractAsyncContextManager[None]:
+    return project.store.lease(f"pull/{job.number}", job.id, LEASE_SECONDS)
+
+
+async def find_publisher(project: Project, job: Job) -> Publisher | None:
+    return await project.store.get(f"pull/{job.number}", Publisher)
+
+
+def ensure_current(pull: Pull, head: str, base_ref: str, settings: Settings) -> None:
+    say = settings.say
+    if pull.state != "open":
+        raise Superseded(say("The pull request was closed."))
+    if pull.head != head:
+        raise Superseded(say("A newer push took the place of this commit."))
+    if pull.base_ref != base_ref:
+        raise Superseded(say("The pull request was retargeted to another branch."))
+
+
+async def admit(project: Project, run: Run, *, again: bool) -> Admitted | None:
+    """None if the run has ended here. `again`: an earlier try may have started a check run."""
+    job = run.job
+    if job.sender and not await project.github.can_write(job.sender):
+        await project.runs.finish(job.id, "refused", f"{job.sender} has no write access")
+        return None
+    if job.quiet:
+        admitted = await _look(project, run)
+        await project.runs.note(job.id, head=admitted.pull.head)
+        return admitted
+    # Under the lease, the run that claims last is also the one that read the head last, in whatever order events came.
+    async with pull_lease(project, job):
+        pull, resolved = admitted = await _look(project, run)
+        await _displace(project, run, pull, resolved.settings)
+        # Before any check run is started, so that it can be found again if GitHub's answer is lost.
+        await project.runs.note(job.id, head=pull.head)
+        if reason := _why_not(job, pull, resolved.settings):
+            # A skipped check passes, so it must not cover the result of a review of this very commit.
+            reviewed = await project.store.get(f"checked/{pull.head}", Stored)
+            await (project.runs.finish(job.id, "skipped", reason) if reviewed else end(project, job, "skipped", reason))
+            return None
+        publisher = Publisher(run=job.id, head=pull.head, base_ref=pull.base_ref)
+        await project.store.put(f"pull/{job.number}", publisher, keep_seconds=KEEP_SECONDS)
+        await project.store.put(f"checked/{pull.head}", Stored(), keep_seconds=KEEP_SECONDS)
+        with suppress(Denied):  # a personal token: the receipt says so
+            check_run = run.check_run or await project.github.check_runs.start(pull.head, job.id, again=again)
+            await project.runs.note(job.id, check_run=check_run)
+    return admitted
+
+
+async def _displace(project: Project, run: Run, pull: Pull, settings: Settings) -> None:
+    """End a run on an older commit. Wait for one on this commit, since what it reads need not be read twice."""
+    publisher = await find_publisher(project, run.job)
+    if publisher is None or publisher.run == run.job.id or not await project.runs.is_running(publisher.run):
+        return
+    if (publisher.head, publisher.base_ref) != (pull.head, pull.base_ref):
+        rival = await project.runs.need(publisher.run)
+        await end(project, rival.job, "superseded", settings.say("A newer run took its place."))
+    elif run.job.installation:  # in a terminal, the other run may have been killed, with nobody to end it
+        raise Later("another run is reading this commit", seconds=min(2 + _age(run) / 2, 60))
+
+
+async def _look(project: Project, run: Run) -> Admitted:
+    job = run.job
+    pull = await project.pull_request(job).read()
+    if job.head not in (None, pull.head) and _age(run) < LAG_SECONDS:
+        raise Later("GitHub does not show the event's commit as the head", seconds=LAG_SECONDS)
+
+    (_, resolved), can_write = await asyncio.gather(
+        project.trusted(pull.default_head), project.github.can_write(pull.author.login)
+    )
+    if run.head not in ("", pull.head):
+        raise Superseded(resolved.settings.say("A newer push took the place of this commit."))
+    language = resolved.settings.output_language
+    await project.runs.note(job.id, title=pull.title, url=pull.url, outsider=not can_write, language=language)
+    return Admitted(pull, resolved)
+
+
+def _age(run: Run) -> float:
+    return (now() - run.started_at).total_seconds()
+
+
+def _why_not(job: Job, pull: Pull, settings: Settings) -> str | None:
+    say = settings.say
+    rules = {
+        say("The pull request is closed."): pull.state != "open",
+        say("Sakura does not review its own memory."): pull.head_ref == MEMORY_BRANCH and not pull.from_fork,
+        say("A bot's pull request is reviewed only on /full-review."): (
+            pull.author.bot and not job.full and job.installation is not None
+        ),
+        say("Automatic review is off (enable_auto_review). Comment /full-review for one."): (
+            not settings.enable_auto_review and not job.asked
+        ),
+        say("A draft is reviewed once it is ready (review_drafts), or on /full-review."): (
+            pull.draft and not settings.review_drafts and not job.asked
+        ),
+    }
+    return next((reason for reason, holds in rules.items() if holds), None)

@@ -1,0 +1,78 @@
+"""A review by the entries' checks alone: no model, no network, and nothing written."""
+
+from collections.abc import Callable, Collection, Mapping
+
+from sakura.change.attributes import Attributes, attribute_files
+from sakura.change.collect import collect
+from sakura.change.rules import Rules
+from sakura.graph.syntax import language_of
+from sakura.memory.checks import run_checks
+from sakura.memory.recall import recall
+from sakura.ports.files import Snapshot
+from sakura.ports.snapshots import read_texts
+from sakura.project import Project
+from sakura.records.forge import ChangedFile, Changes
+from sakura.records.review import Dropped, FileReceipt, Receipt, at_least
+from sakura.review.threads.identity import named, ranked
+from sakura.settings import Settings
+from sakura.text.globs import matcher
+
+Wanted = Callable[[str], bool]
+
+
+async def check_changes(project: Project, changes: Changes, wanted: Wanted) -> Receipt:
+    """The lines that the change adds to the wanted files."""
+    settings = (await project.trusted())[1].settings
+    base, head = [await project.repository.snapshot(revision) for revision in (changes.base, changes.revision)]
+    files = tuple(file for file in changes.files if wanted(file.path))
+    diffs = await collect(changes.model_copy(update={"files": files}), base, head, settings)
+    reasons = {diff.path: diff.skipped or diff.unread for diff in diffs}
+    receipt = await _check(project, head, {diff.path: diff.added_lines for diff in diffs}, reasons, base)
+    return receipt.model_copy(update={"base": changes.base, "head": changes.head})
+
+
+async def check_everything(project: Project, wanted: Wanted) -> Receipt:
+    """Every line of the wanted source files, but for those that a review would set aside."""
+    snapshot, resolved = await project.trusted()
+    paths = sorted(path for path in snapshot.files if language_of(path) and wanted(path))
+    return await _check(project, snapshot, dict.fromkeys(paths), await _set_aside(snapshot, paths, resolved.settings))
+
+
+async def _set_aside(snapshot: Snapshot, paths: Collection[str], settings: Settings) -> dict[str, str | None]:
+    attributes = Attributes(await read_texts(snapshot, attribute_files(paths) & snapshot.files.keys()))
+    rules = Rules(matcher(settings.ignore_paths), attributes, settings.say)
+    return {
+        path: rules.reason_to_skip(ChangedFile(path=path, status="added"), None, snapshot.files[path]) for path in paths
+    }
+
+
+async def _check(
+    project: Project,
+    head: Snapshot,
+    lines: Mapping[str, Collection[int] | None],
+    reasons: Mapping[str, str | None],
+    base: Snapshot | None = None,
+) -> Receipt:
+    trusted, resolved = await project.trusted()
+    settings, say = resolved.settings, resolved.settings.say
+    memory = await recall(trusted, settings, before=base)
+    checked = await run_checks(memory.entries, head, {path: lines[path] for path in lines if not reasons[path]}, say)
+    findings = [finding for finding in checked.findings if at_least(finding.severity, settings.min_severity)]
+    warnings = [*resolved.warnings, *memory.warnings, *checked.warnings]
+    if not checked.valid:
+        warnings.append(say("No entry in use has a valid check, so nothing was checked."))
+    files = (
+        FileReceipt(path=path, status="reviewed")
+        if path in checked.paths
+        else FileReceipt(path=path, status="skipped", reason=reason or say("no check applies"))
+        for path, reason in reasons.items()
+    )
+    return Receipt(
+        status="checks_only",
+        base="",
+        head="",
+        findings=tuple(named(ranked(findings), ())),
+        files=tuple(files),
+        warnings=tuple(warnings),
+        dropped=Dropped(filtered=len(checked.findings) - len(findings)),
+    )

@@ -1,0 +1,101 @@
+"""Works out what a review must read, and what the model should know as it does."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sakura.change.diff import FileDiff
+from sakura.memory.documents import is_document
+from sakura.memory.guides import nearest_guides, project_knowledge
+from sakura.memory.recall import Recall
+from sakura.model.tokens import estimate
+from sakura.ports.files import Snapshot
+from sakura.records.review import Finding
+from sakura.review.batches import CAREFUL_TOKENS, plan_batches, tokens_of
+from sakura.review.fingerprints import any_file_left
+from sakura.review.ground import read_sides
+from sakura.review.plan import Batch, Plan
+from sakura.review.surroundings import widened
+from sakura.text.lines import shorten
+from sakura.text.prompts import render
+
+MOST_DESCRIPTION = 4000
+MOST_IMPORTED = 30
+SMALL_CHANGE_FILES = 12
+LEAST_ROOM = 400
+"""With less than this for a diff, the window is too small, and the first request says so."""
+
+
+async def with_batches(
+    plan: Plan, head: Snapshot, trusted: Snapshot, memory: Recall, suspects: Sequence[Finding], room: int
+) -> Plan:
+    """`room` is what the window leaves for a prompt, after the instructions and the tools."""
+    settings = plan.settings
+    diffs = [plan.by_path[path] for path in plan.fresh]
+    # A character can be a whole token, so in a small window these shrink before the diff does.
+    memory = replace(memory, max_chars=min(memory.max_chars, room // 3))
+    description = shorten(plan.description, min(MOST_DESCRIPTION, room // 8))
+
+    async def context(batch: Sequence[FileDiff]) -> str:
+        paths = [diff.path for diff in batch]
+        reach = plan.graph.reach
+        return render(
+            "sakura.review",
+            "context.jinja",
+            guides=await nearest_guides(trusted, settings, paths),
+            entries=memory.prompt(paths, _gist(batch)),
+            importers=dict([(path, reach[path]) for path in paths if path in reach][:MOST_IMPORTED]),
+        )
+
+    knowledge, widest = await asyncio.gather(project_knowledge(trusted, settings), context(diffs))
+    documents = settings.sakura_memory.enabled and any(map(is_document, trusted.files))
+    told = {"knowledge": knowledge, "documents": documents, "title": plan.title, "description": description}
+    shared = render("sakura.review", "change.jinja", **told)
+    left = max(room - estimate(shared) - estimate(widest) - 200, LEAST_ROOM)
+    rechecks = _rechecks(plan)
+    batches = plan_batches(
+        await _with_room_used(diffs, head, left), plan.graph.links, left, settings.max_review_batches
+    ) or [Batch()] * bool(rechecks)
+
+    homes = {path: index for index, batch in reversed(list(enumerate(batches))) for path in batch.paths}
+
+    async def furnished(index: int, batch: Batch) -> Batch:
+        update = {
+            "context": await context([plan.by_path[path] for path in batch.paths]),
+            "suspects": tuple(finding for finding in suspects if homes.get(finding.path, 0) == index),
+            "rechecks": tuple(finding for finding in rechecks if homes.get(finding.path, 0) == index),
+        }
+        return batch.model_copy(update=update)
+
+    furnished_batches = [await furnished(index, batch) for index, batch in enumerate(batches)]
+    return plan.model_copy(update={"shared": shared, "batches": tuple(furnished_batches)})
+
+
+async def _with_room_used(diffs: list[FileDiff], head: Snapshot, room: int) -> list[FileDiff]:
+    """A small change is shown with wide context. In a large one that costs more than the model's own reading."""
+    if len(diffs) > SMALL_CHANGE_FILES:
+        return diffs
+    files = await read_sides(head, {diff.path: diff for diff in diffs}, [diff.path for diff in diffs])
+    wide = [widened(diff, files[diff.path].kept) for diff in diffs]
+    return wide if sum(map(tokens_of, wide)) <= min(room, CAREFUL_TOKENS) else diffs
+
+
+def _gist(diffs: Sequence[FileDiff]) -> str:
+    """Enough of the new code to tell which entries matter most."""
+    return "\n".join(line.text for diff in diffs for line in diff.lines if line.sign == "+")[:50_000]
+
+
+def _rechecks(plan: Plan) -> list[Finding]:
+    """Open findings that may have been put right although their quote is still there."""
+    if not plan.settings.verify_findings:
+        return []
+    mark, reviewable = plan.history.mark, {diff.path for diff in plan.diffs if not diff.skipped}
+    moved_on = bool(plan.fresh) or any_file_left(plan.diffs, mark.read)
+
+    def is_due(finding: Finding) -> bool:
+        # A finding outside the change, such as a broken caller, is put right in some other file.
+        changed = finding.path in plan.fresh if finding.path in reviewable else moved_on
+        return finding.origin == "model" and (changed or finding.id in mark.undecided)
+
+    earlier = plan.history.open(plan.settings)
+    return [old.finding for old in earlier if not old.gone and old.commit != plan.head and is_due(old.finding)]

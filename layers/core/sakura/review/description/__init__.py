@@ -1,0 +1,1 @@
+"""The summary and the import graph in a pull request's description."""

@@ -1,0 +1,175 @@
+"""The first step of a review: take a snapshot, see what needs reading, and plan the batches."""
+
+import asyncio
+from collections.abc import Sequence
+
+from sakura.change.collect import collect
+from sakura.change.diff import FileDiff
+from sakura.errors import Superseded
+from sakura.graph.change import ChangeGraph, graph_change
+from sakura.graph.mermaid import alarms
+from sakura.memory.checks import run_checks
+from sakura.memory.folder import in_folder
+from sakura.memory.ledger import Ledger
+from sakura.memory.recall import recall
+from sakura.ports.files import Snapshot
+from sakura.project import Project
+from sakura.project.finish import end
+from sakura.project.search import agent_tools
+from sakura.project.session import open_session
+from sakura.records import Record
+from sakura.records.forge import Changes
+from sakura.records.runs import Job, Run
+from sakura.review.admit import admit
+from sakura.review.context import with_batches
+from sakura.review.description.blocks import authors_text
+from sakura.review.fingerprints import unseen
+from sakura.review.plan import Plan
+from sakura.review.reviewer import Reviewer
+from sakura.review.saved import find_plan, keep_plan
+from sakura.review.threads.following import follow
+from sakura.review.threads.history import History, read_history
+from sakura.review.threads.recount import recount
+from sakura.settings import Settings
+from sakura.settings.layers import Resolved
+from sakura.storage.quota import charge_review
+
+
+class NextSteps(Record):
+    """Which steps follow."""
+
+    go: bool = False
+    batches: int = 0
+    summary: bool = False
+    graph: bool = False
+
+    @classmethod
+    def of(cls, plan: Plan) -> "NextSteps":
+        settings = plan.settings
+        summary = settings.enable_pr_summary and bool(settings.model)
+        return cls(go=True, batches=len(plan.batches), summary=summary, graph=settings.enable_pr_dependency_graph)
+
+
+class Subject(Record):
+    """A change, and what surrounds it."""
+
+    changes: Changes
+    trusted: str
+    title: str = ""
+    description: str = ""
+    base_ref: str = ""
+    history: History = History()
+
+
+async def prepare(project: Project, job: Job) -> NextSteps:
+    if job.kind == "recount":
+        await recount(project, job)
+        return NextSteps()
+    again = not await project.runs.begin(job)
+    run = await project.runs.need(job.id)
+    if run.status != "running":
+        return NextSteps()
+    try:
+        plan = await find_plan(project, job.id) or await _prepare_pull(project, run, again=again)
+    except Superseded as why:
+        await end(project, job, "superseded", str(why))
+        return NextSteps()
+    if plan is None:
+        return NextSteps()
+    if project.quotas and plan.batches:
+        outsider = (await project.runs.need(job.id)).outsider
+        if refusal := await charge_review(project.store, plan.settings, job.id, outsider):
+            await end(project, job, "refused", refusal)
+            return NextSteps()
+    return NextSteps.of(plan)
+
+
+async def _prepare_pull(project: Project, run: Run, *, again: bool) -> Plan | None:
+    job = run.job
+    project.progress("Reading the pull request")
+    if not (admitted := await admit(project, run, again=again)):
+        return None
+    pull, resolved = admitted
+    changes, history, _ = await asyncio.gather(
+        project.pull_request(job).changes(pull),
+        read_history(pull, project.github.can_write),
+        project.repository.snapshot(pull.head, whole=True),
+    )
+    subject = Subject(
+        changes=changes,
+        trusted=pull.default_head,
+        title=pull.title,
+        description=authors_text(pull.body),
+        base_ref=pull.base_ref,
+        history=history,
+    )
+    return await prepare_change(project, job, subject, resolved)
+
+
+async def prepare_change(project: Project, job: Job, subject: Subject, resolved: Resolved) -> Plan:
+    """The part that needs no pull request."""
+    changes, settings, snapshot = subject.changes, resolved.settings, project.repository.snapshot
+    project.progress("Reading the change")
+    head, base, trusted = await asyncio.gather(
+        snapshot(changes.revision, whole=True), snapshot(changes.base), snapshot(subject.trusted)
+    )
+    diffs = await collect(changes, base, head, settings)
+
+    project.progress("Following imports")
+    graph, memory, history = await asyncio.gather(
+        _graph(project, diffs, base, head, settings),
+        recall(trusted, settings, before=base if subject.trusted == changes.revision else None),
+        follow(subject.history, head, {diff.path: diff for diff in diffs}),
+    )
+    fresh = _to_read(diffs, history, settings, full=job.full)
+    checked = await run_checks(memory.entries, head, {diff.path: diff.added_lines for diff in fresh}, settings.say)
+    suspects = [hit for hit in checked.findings if settings.model and checked.learned.intersection(hit.memory)]
+    notes = await _notes(project, resolved, [diff.path for diff in diffs], whole=head.whole)
+    plan = Plan(
+        settings=settings,
+        **subject.model_dump(include={"title", "description", "base_ref", "trusted"}),
+        **changes.model_dump(include={"base", "head", "revision"}),
+        diffs=tuple(diffs),
+        fresh=tuple(diff.path for diff in fresh),
+        graph=graph,
+        history=history,
+        entries=memory.entries,
+        hits=tuple(hit for hit in checked.findings if hit not in suspects),
+        warnings=(*notes, *alarms(graph, settings.say), *graph.warnings, *memory.warnings, *checked.warnings),
+    )
+    if settings.model:
+        async with open_session(project, job.id, settings) as session:
+            reviewer = Reviewer(session, plan, head, await agent_tools(project, session, head, trusted, []))
+            plan = await with_batches(plan, head, trusted, memory, suspects, reviewer.room)
+    await keep_plan(project, job.id, plan)
+    return plan
+
+
+async def _graph(
+    project: Project, diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, settings: Settings
+) -> ChangeGraph:
+    """It reads every file of the repository, so one that trips a parser would otherwise stop all its reviews."""
+    try:
+        return await graph_change(diffs, base, head, project.store, say=settings.say)
+    except (LookupError, ValueError, RecursionError) as error:
+        return ChangeGraph(warnings=(settings.say("Imports could not be followed: {why}", why=repr(error)),))
+
+
+def _to_read(diffs: Sequence[FileDiff], history: History, settings: Settings, *, full: bool) -> list[FileDiff]:
+    """Also a file whose diff is the same, if the base has edited the code that one of its findings quotes."""
+    due = {diff.path for diff in unseen(diffs, () if full else history.mark.read)}
+    due |= {old.finding.path for old in history.open(settings) if old.gone}
+    return [diff for diff in diffs if diff.path in due and not diff.skipped and not diff.unread]
+
+
+async def _notes(project: Project, resolved: Resolved, paths: Sequence[str], *, whole: bool) -> list[str]:
+    say, notes = resolved.settings.say, list(resolved.warnings)
+    if any(map(in_folder, paths)):
+        notes.append(
+            say("This change edits .sakura/, which steers later reviews and is not reviewed. Read it yourself.")
+        )
+    if not whole:
+        notes.append(say("The repository was read file by file, so importers and code search were limited."))
+    if url := await Ledger(project.store).proposal_url():
+        notes.append(say("What Sakura has learned waits to be merged: {url}", url=url))
+    return notes

@@ -1,0 +1,50 @@
+"""Keeps what the steps of a review hand to each other. States pass a job, never a diff."""
+
+from sakura.errors import SakuraError
+from sakura.project import Project
+from sakura.review.description.blocks import Block
+from sakura.review.plan import Plan, Reading
+from sakura.review.threads.history import Described
+
+
+def _plan_key(run: str) -> str:
+    return f"runs/{run}/brief.json"
+
+
+async def keep_plan(project: Project, run: str, plan: Plan) -> None:
+    await project.store.save(_plan_key(run), plan)
+    project.loaded[_plan_key(run)] = plan
+
+
+async def find_plan(project: Project, run: str) -> Plan | None:
+    key = _plan_key(run)
+    if isinstance(loaded := project.loaded.get(key), Plan):
+        return loaded
+    if plan := await project.store.load(key, Plan):
+        project.loaded[key] = plan
+    return plan
+
+
+async def load_plan(project: Project, run: str) -> Plan:
+    if plan := await find_plan(project, run):
+        return plan
+    raise SakuraError(f"the stored work of run {run} has expired; start the review again")
+
+
+async def keep_reading(project: Project, run: str, batch: int, reading: Reading) -> None:
+    await project.store.save(f"runs/{run}/batch-{batch}.json", reading)
+
+
+async def find_reading(project: Project, run: str, batch: int) -> Reading | None:
+    return await project.store.load(f"runs/{run}/batch-{batch}.json", Reading)
+
+
+async def keep_described(project: Project, run: str, block: Block, described: Described) -> None:
+    await project.store.save(f"runs/{run}/{block}.json", described)
+
+
+async def find_described(project: Project, run: str) -> dict[Block, Described]:
+    blocks: tuple[Block, ...] = ("summary", "depgraph")
+    return {
+        block: kept for block in blocks if (kept := await project.store.load(f"runs/{run}/{block}.json", Described))
+    }

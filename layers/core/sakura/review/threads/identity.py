@@ -1,0 +1,113 @@
+"""When two findings are the same one, within a run and across pushes."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterable, Sequence
+from difflib import SequenceMatcher
+
+from sakura.records.review import SEVERITIES, Finding, at_least
+from sakura.review.quotes import Span, squeeze
+from sakura.review.threads.history import Earlier
+
+NEAR_LINES = 10
+EDITED_LINES = 25
+"""How far from its old line an edited quote is looked for. Further off, only the model can say it is the same."""
+_FILLER = frozenset("the and are but can for from has into its not that this when with".split())  # noqa: SIM905
+
+
+def _words(text: str) -> set[str]:
+    """Stems of five letters are crude, and enough for titles. Chinese counts by character."""
+    found = re.findall(r"[a-z0-9_]{3,}|[^\W\x00-\x7f]", text.lower())
+    return {word if "_" in word else word[:5] for word in found if word not in _FILLER}
+
+
+def likeness(one: str, other: str) -> float:
+    """The share of their words that two texts have in common."""
+    ours, theirs = _words(one), _words(other)
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs)) if ours and theirs else float(one == other)
+
+
+def _span(finding: Finding) -> Span:
+    return Span(finding.line, finding.end_line)
+
+
+def _overlap(one: Finding, other: Finding) -> bool:
+    return (one.path, one.deleted) == (other.path, other.deleted) and _span(one).overlaps(_span(other))
+
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """The gravest first; among equals, those that break a rule of the project."""
+    return sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), not f.memory, f.path, f.line, f.title))
+
+
+def merged(findings: Iterable[Finding]) -> list[Finding]:
+    """Ranked, with one finding for each fault. Different faults on one line both stay."""
+
+    def same(one: Finding, other: Finding) -> bool:
+        return _overlap(one, other) and bool(
+            set(one.memory) & set(other.memory)
+            or likeness(one.title, other.title) >= 0.4
+            or likeness(f"{one.title} {one.body}", f"{other.title} {other.body}") >= 0.5
+        )
+
+    kept: list[Finding] = []
+    on_line: dict[tuple[str, int], list[Finding]] = {}
+    for finding in ranked(findings):
+        lines = [on_line.setdefault((finding.path, line), []) for line in range(finding.line, finding.end_line + 1)]
+        if not any(same(finding, other) for others in lines for other in others):
+            for findings_there in (kept, *lines):
+                findings_there.append(finding)
+    return kept
+
+
+def _closeness(new: Finding, earlier: Earlier) -> float:
+    """0 for different findings. The earlier one has been moved to where its quote is now, unless that is gone."""
+    old = earlier.finding
+    if new.id == old.id:
+        return 4
+    distance = _span(old).distance(new.line)
+    if new.path != old.path or distance > EDITED_LINES:
+        return 0
+    words = likeness(new.title, old.title)
+    if earlier.gone:
+        edited = SequenceMatcher(None, squeeze(new.quote), squeeze(old.quote)).ratio() >= 0.6
+        return 1 + words if words >= 0.5 or (edited and words > 0) else 0
+    if _overlap(new, old):
+        # Quite other words on the same code are a rewording, unless they tell of something graver.
+        reworded = at_least(old.severity, new.severity) and (new.line == old.line or _span(new).holds(_span(old)))
+        return 2 + words if words > 0 or reworded else 0
+    return words if words >= 0.7 and distance <= NEAR_LINES else 0
+
+
+def recognise(findings: Sequence[Finding], earlier: Sequence[Earlier]) -> list[Finding]:
+    """Give each finding the id of the earlier one that it repeats, or no id. Closest pairs go first."""
+    pairs = [
+        (closeness, index, old.finding.id)
+        for index, new in enumerate(findings)
+        for old in earlier
+        if (closeness := _closeness(new, old))
+    ]
+    ids: dict[int, str] = {}
+    for _, index, old_id in sorted(pairs, key=lambda pair: -pair[0]):
+        if index not in ids and old_id not in ids.values():
+            ids[index] = old_id
+    return [finding.model_copy(update={"id": ids.get(index, "")}) for index, finding in enumerate(findings)]
+
+
+def raised_again(old: Finding, new: Finding) -> Finding:
+    """It keeps the words that people have seen, and takes its place from the code as it is now."""
+    severity = min(old.severity, new.severity, key=SEVERITIES.index)
+    place = new.model_dump(include={"path", "line", "end_line", "quote", "deleted", "suggestion"})
+    return old.model_copy(update={**place, "severity": severity})
+
+
+def named(findings: Iterable[Finding], taken: Collection[str]) -> list[Finding]:
+    """Give new findings ids, from their path and code, so that neither line nor wording matters."""
+    used, result = set(taken), []
+    for finding in findings:
+        seed = f"{finding.path}\n{squeeze(finding.quote)}"
+        while (seed := hashlib.sha256(seed.encode()).hexdigest()[:12]) in used:
+            pass
+        used.add(seed)
+        result.append(finding.model_copy(update={"id": seed}))
+    return result

@@ -1,1 +1,0 @@
-"""From a webhook or the schedule to a job, and the care of jobs that wait or break off."""

@@ -1,1 +1,0 @@
-"""The jobs that change `.sakura/`, one at a time for each repository."""

@@ -1,0 +1,1 @@
+"""What is stored: records and leases, the log of runs, quotas, the audit log, the deployment."""

@@ -1,0 +1,1 @@
+"""Reading and writing text: encodings, Markdown, globs, YAML, prompts and translations."""

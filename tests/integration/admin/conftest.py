@@ -1,0 +1,3 @@
+from tests.scenarios.console import console
+
+__all__ = ["console"]

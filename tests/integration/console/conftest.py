@@ -1,3 +1,0 @@
-from tests.fakes.console import console
-
-__all__ = ["console"]

@@ -1,0 +1,43 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pathspec import GitIgnoreSpec
+
+from sakura.text.globs import matcher
+
+
+@pytest.mark.parametrize("pattern", ["docs", "docs/", "docs/**", "./docs", "docs\\api\\*.md", "*.md", " 指南.md "])
+def test_a_pattern_matches_however_people_spell_it(pattern):
+    assert matcher([pattern])("docs/api/指南.md")
+    assert not matcher([pattern])("src/docs.py")
+
+
+def test_a_later_pattern_can_take_a_file_back():
+    matches = matcher(["*.md", "!README.md"])
+    assert (matches("a.md"), matches("README.md")) == (True, False)
+
+
+@pytest.mark.parametrize("broken", ["!", "[z-a]", "[[:alpha:]]*", "*a" * 30])
+def test_a_pattern_that_cannot_be_used_matches_nothing_and_spoils_no_other(broken):
+    matches = matcher([broken, "*.md"])
+    assert (matches("a" * 40), matches("a.md")) == (False, True)
+
+
+def test_a_long_name_that_nearly_fits_many_stars_is_judged_at_once():
+    matches = matcher(["*-*-*-*-*-*-*.json"])
+    assert (matches("-" * 250), matches("-" * 250 + ".json")) == (False, True)
+
+
+@given(
+    st.lists(st.sampled_from(["a", "b", "*a", "*b*a", "?", "[ab]", "a/", "a/**/a"]), min_size=1, max_size=4).map(
+        "".join
+    ),
+    st.from_regex(r"[ab]{1,5}(/[ab]{1,5}){0,2}", fullmatch=True),
+)
+def test_taking_the_first_place_that_fits_loses_no_match(pattern, path):
+    assert matcher([pattern])(path) == GitIgnoreSpec.from_lines([pattern]).match_file(path)
+
+
+def test_a_bracket_in_a_class_stands_for_itself_with_no_warning(recwarn):
+    assert matcher(["[[]slug].tsx"])("pages/[slug].tsx")
+    assert not recwarn
