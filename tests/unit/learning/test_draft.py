@@ -2,7 +2,7 @@ import pytest
 
 from sakura.agent.tools import ToolError
 from sakura.learning.consolidate import edit_limits
-from sakura.learning.draft import Draft
+from sakura.learning.draft import MemoryDraft
 from sakura.learning.draft_tools import editing_tools
 from sakura.learning.extract import EDIT_LIMITS
 from sakura.ports.snapshots import HeldSnapshot
@@ -12,7 +12,7 @@ LESSONS = ".sakura/memory.md"
 
 
 async def consolidating(files, redoing=None):
-    return await Draft.of(HeldSnapshot(files), {}, edit_limits(Settings()), redoing)
+    return await MemoryDraft.of(HeldSnapshot(files), {}, edit_limits(Settings()), redoing)
 
 
 async def test_the_limit_counts_characters_and_a_refusal_says_how_many_to_cut():
@@ -62,7 +62,7 @@ async def test_a_file_as_people_save_it_is_edited_in_place():
     ],
 )
 async def test_extraction_writes_markdown_in_its_three_folders_alone(path):
-    draft = await Draft.of(HeldSnapshot({".sakura/rules/a.md": "a"}), {}, EDIT_LIMITS, None)
+    draft = await MemoryDraft.of(HeldSnapshot({".sakura/rules/a.md": "a"}), {}, EDIT_LIMITS, None)
     with pytest.raises(ToolError, match="Refused"):
         draft.write(path, "text")
     assert draft.changes == {}
@@ -71,7 +71,7 @@ async def test_extraction_writes_markdown_in_its_three_folders_alone(path):
 async def test_a_link_is_not_edited():
     snapshot = HeldSnapshot({LESSONS: "../NOTES.md"})
     snapshot.files[LESSONS] = snapshot.files[LESSONS]._replace(mode="symlink")
-    draft = await Draft.of(snapshot, {}, edit_limits(Settings()), None)
+    draft = await MemoryDraft.of(snapshot, {}, edit_limits(Settings()), None)
     with pytest.raises(ToolError, match="link"):
         draft.write("memory.md", "text")
 

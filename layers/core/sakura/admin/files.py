@@ -26,7 +26,7 @@ FILE = "/repositories/<owner>/<repo>/memory/file"
 router = new_router()
 
 
-class FileText(Record):
+class Text(Record):
     revision: str | None = None
     """Git's id for the content. None: there is no such file."""
     text: str = ""
@@ -34,7 +34,7 @@ class FileText(Record):
     """Why it cannot be edited here."""
 
 
-class File(FileText):
+class File(Text):
     path: str
     """Relative to `.sakura/`."""
     limit: int
@@ -42,16 +42,16 @@ class File(FileText):
     entry: EntryFacts | None
 
 
-class FileForm(Form):
+class Draft(Form):
     path: str = Field(max_length=4096, description="Relative to .sakura/.")
     text: str = Field(max_length=MAX_BYTES)
 
 
-class EditForm(FileForm):
+class Edit(Draft):
     revision: str | None = Field(None, description="Of the text that was edited. Left out for a new file.")
 
 
-class SavedFile(Record):
+class Saved(Record):
     path: str
     revision: str | None
     commit_url: str
@@ -59,14 +59,14 @@ class SavedFile(Record):
     warnings: tuple[str, ...]
 
 
-class Rendered(Record):
+class Preview(Record):
     html: str
 
 
 class Overtaken(SakuraError):
     """No Conflict, since a commit would then be tried again, and only a person can settle this."""
 
-    def __init__(self, message: str, current: FileText, ours: str) -> None:
+    def __init__(self, message: str, current: Text, ours: str) -> None:
         super().__init__(message)
         self.current = current
         self.diff = diff_lines(current.text, ours)
@@ -87,26 +87,24 @@ async def read_file(request: CurrentRequest, owner: str, repo: str, path: Annota
 
 
 @router.put(FILE, summary="Create or change a file. A 409 has the newer text in `current`")
-async def save_file(request: CurrentRequest, owner: str, repo: str, edit: EditForm) -> SavedFile:
+async def save_file(request: CurrentRequest, owner: str, repo: str, edit: Edit) -> Saved:
     return await _commit(request, f"{owner}/{repo}", full_path(edit.path), edit.text, edit.revision)
 
 
 @router.delete(FILE, summary="Delete a file. A 409 has the newer text in `current`")
 async def delete_file(
     request: CurrentRequest, owner: str, repo: str, path: Annotated[str, Query()], revision: Annotated[str, Query()]
-) -> SavedFile:
+) -> Saved:
     return await _commit(request, f"{owner}/{repo}", full_path(path), None, revision)
 
 
 @router.post("/preview", summary="A text as safe HTML")
-def preview_draft(draft: FileForm) -> Rendered:
-    return Rendered(html=preview(draft.path, draft.text))
+def preview_draft(draft: Draft) -> Preview:
+    return Preview(html=preview(draft.path, draft.text))
 
 
-async def _commit(
-    request: AdminRequest, repository: str, path: str, text: str | None, revision: str | None
-) -> SavedFile:
-    say, before = request.say, FileText()
+async def _commit(request: AdminRequest, repository: str, path: str, text: str | None, revision: str | None) -> Saved:
+    say, before = request.say, Text()
     saved: str | None = None
     action: Action = "file.delete" if text is None else "file.edit" if revision else "file.create"
 
@@ -133,7 +131,7 @@ async def _commit(
         await request.audit.keep(record.model_copy(update={"subject": change.name, "changes": (change,), "url": url}))
     else:
         await request.audit.withdraw(record)
-    return SavedFile(
+    return Saved(
         path=short_path(path),
         revision=None if saved is None else blob_id(saved.encode()),
         commit_url=url,
@@ -141,13 +139,13 @@ async def _commit(
     )
 
 
-async def _text(snapshot: Snapshot, path: str, say: Speaker) -> FileText:
+async def _text(snapshot: Snapshot, path: str, say: Speaker) -> Text:
     if path not in snapshot.files:
-        return FileText()
+        return Text()
     revision = snapshot.files[path].blob
     try:
         text = decode(await read_editable(snapshot, path, say))
     except InputError as refusal:
-        return FileText(revision=revision, locked=str(refusal))
+        return Text(revision=revision, locked=str(refusal))
     locked = say("The index is rebuilt from the entries. Edit those instead.") if path == INDEX else ""
-    return FileText(revision=revision, text=text, locked=locked)
+    return Text(revision=revision, text=text, locked=locked)

@@ -35,7 +35,7 @@ _SECTIONS: dict[Section, str] = {
 router = new_router()
 
 
-class SettingLine(Record):
+class Described(Record):
     key: str
     section: Section
     kind: Literal["bool", "int", "float", "str", "tuple"]
@@ -50,8 +50,8 @@ class Configuration(Record):
     revision: int
     values: dict[str, JsonValue]
     """By dotted key: what has been set. The rest has its default."""
-    settings: list[SettingLine]
-    model_settings: list[SettingLine]
+    settings: list[Described]
+    model_settings: list[Described]
     """What may be set under `models.NAME.`."""
     models: dict[str, dict[str, JsonValue]]
     """Each model that is in use or has settings, with what holds where it has none of its own."""
@@ -128,8 +128,8 @@ def _configuration(stored: StoredSettings) -> Configuration:
     )
 
 
-def _described(key: Key) -> SettingLine:
-    return SettingLine.model_validate(
+def _described(key: Key) -> Described:
+    return Described.model_validate(
         {
             "key": key.name.removeprefix("models.NAME."),
             "section": next(section for section, pattern in _SECTIONS.items() if re.fullmatch(pattern, key.name)),

@@ -10,7 +10,7 @@ from sakura.ports.files import MEMORY_FOLDER, Snapshot, TreeFile
 from sakura.ports.snapshots import HeldSnapshot
 from sakura.text.encoding import encoding_of, is_binary
 
-type Edit = tuple[int, int, bytes]
+type ByteEdit = tuple[int, int, bytes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +67,12 @@ def _lines(data: bytes) -> list[bytes]:
     return [line + b"\n" for line in data.splitlines()]
 
 
-def _edits(old: list[bytes], new: list[bytes]) -> list[Edit]:
+def _edits(old: list[bytes], new: list[bytes]) -> list[ByteEdit]:
     steps = SequenceMatcher(None, old, new).get_opcodes()
     return [(start, end, b"".join(new[first:last])) for kind, start, end, first, last in steps if kind != "equal"]
 
 
-def _clash(one: Edit, other: Edit) -> bool:
+def _clash(one: ByteEdit, other: ByteEdit) -> bool:
     return one == other or (one[0] < other[1] and other[0] < one[1])
 
 

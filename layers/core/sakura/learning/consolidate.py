@@ -6,7 +6,7 @@ from sakura.agent.loop import converse, room
 from sakura.agent.session import Session
 from sakura.agent.tools import Tool
 from sakura.errors import ModelFailed
-from sakura.learning.draft import Draft, EditLimits
+from sakura.learning.draft import EditLimits, MemoryDraft
 from sakura.learning.recent import recent_reflections
 from sakura.learning.reports import PartlyDone
 from sakura.learning.stage import MemoryStage, PendingCommit
@@ -34,7 +34,7 @@ def edit_limits(settings: Settings) -> EditLimits:
     return EditLimits(lambda path: limits.get(path.lower()), "SAKURA.md and memory.md")
 
 
-def rewound(tally: Tally, draft: Draft, default_branch: Snapshot) -> Tally:
+def rewound(tally: Tally, draft: MemoryDraft, default_branch: Snapshot) -> Tally:
     """A person's edit on the default branch displaces ours in the memory pull request, which is then to be redone.
 
     So a file with no edit proposed reads again all the reflections that are not merged yet.
@@ -46,7 +46,7 @@ def rewound(tally: Tally, draft: Draft, default_branch: Snapshot) -> Tally:
 
 
 async def consolidate(
-    session: Session, draft: Draft, tools: list[Tool], tally: Tally, survey: Survey, outcomes: Sequence[Outcome]
+    session: Session, draft: MemoryDraft, tools: list[Tool], tally: Tally, survey: Survey, outcomes: Sequence[Outcome]
 ) -> dict[str, str]:
     """Edits the draft. Returns why, for each of FILES that is not up to date."""
     failures = {}
@@ -67,7 +67,7 @@ async def consolidate(
 
 async def _update(
     session: Session,
-    draft: Draft,
+    draft: MemoryDraft,
     tools: list[Tool],
     file: str,
     tally: Tally,
@@ -122,7 +122,7 @@ class Consolidation(MemoryStage):
     async def has_material(self, paths: Iterable[str]) -> bool:
         return any(map(is_reflection, paths)) or bool(await Outcomes(self.project.store).noteworthy())
 
-    async def edit(self, session: Session, draft: Draft, tally: Tally) -> dict[str, str]:
+    async def edit(self, session: Session, draft: MemoryDraft, tally: Tally) -> dict[str, str]:
         facts = await survey(await self.project.repository.about(), draft)
         trusted, _ = await self.project.trusted()
         tools, tally = self.tools(session, draft, trusted), rewound(tally, draft, trusted)

@@ -23,7 +23,7 @@ class EditLimits:
     description: str
 
 
-class Draft:
+class MemoryDraft:
     """A Snapshot too, so that the reading tools show what the writing tools did."""
 
     def __init__(

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from sakura.agent.reading import reading_tools
 from sakura.agent.tools import Arguments, Tool
-from sakura.learning.draft import Draft
+from sakura.learning.draft import MemoryDraft
 from sakura.memory.folder import FOLDER, in_entries
 
 
@@ -22,7 +22,7 @@ class ReplaceInFile(Arguments):
     new: str = Field(description="What takes its place. To add a line, repeat `old` with the line after it.")
 
 
-def editing_tools(draft: Draft) -> list[Tool]:
+def editing_tools(draft: MemoryDraft) -> list[Tool]:
     async def write_file(arguments: WriteFile) -> str:
         return draft.write(arguments.path, arguments.content)
 
@@ -38,7 +38,7 @@ def editing_tools(draft: Draft) -> list[Tool]:
     ]
 
 
-def _from_folder(tool: Tool, draft: Draft) -> Tool:
+def _from_folder(tool: Tool, draft: MemoryDraft) -> Tool:
     """Reads a path as relative to `.sakura/` or, if nothing is there, to the root, as search results give it."""
 
     async def run(arguments: BaseModel) -> str:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Collection
 
 from sakura.learning.commit import Files, commit
-from sakura.memory.entries.collection import Entries, Saved, load_entries
+from sakura.memory.entries.collection import Entries, SavedEntry, load_entries
 from sakura.memory.entries.entry import Entry
 from sakura.ports.files import MemoryView
 from sakura.project import Project
 from sakura.settings import Settings
 
 
-async def add_entry(project: Project, settings: Settings, draft: Entry) -> Saved:
+async def add_entry(project: Project, settings: Settings, draft: Entry) -> SavedEntry:
     return await _change(project, settings, "save a memory entry", lambda entries: entries.save(draft, settings))
 
 

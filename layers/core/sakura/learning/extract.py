@@ -4,7 +4,7 @@ from sakura.agent.loop import converse, room
 from sakura.agent.session import Session
 from sakura.agent.tools import Tool
 from sakura.errors import ModelFailed
-from sakura.learning.draft import Draft, EditLimits
+from sakura.learning.draft import EditLimits, MemoryDraft
 from sakura.learning.recent import recent_reflections
 from sakura.learning.stage import MemoryStage, PendingCommit
 from sakura.learning.storable import substance
@@ -25,7 +25,7 @@ def _limit(path: str) -> int | None:
 EDIT_LIMITS = EditLimits(_limit, "Markdown files (*.md) in rules/, docs/ and plans/")
 
 
-async def extract(session: Session, draft: Draft, tools: list[Tool], tally: Tally) -> None:
+async def extract(session: Session, draft: MemoryDraft, tools: list[Tool], tally: Tally) -> None:
     """Edits the draft. Raises ModelFailed if the model gave up with nothing written."""
     settings = session.settings
     system = instructions("sakura.learning", "extract.jinja", settings.output_language)
@@ -62,7 +62,7 @@ class Extraction(MemoryStage):
     def edit_limits(self) -> EditLimits:
         return EDIT_LIMITS
 
-    async def edit(self, session: Session, draft: Draft, tally: Tally) -> dict[str, str]:
+    async def edit(self, session: Session, draft: MemoryDraft, tally: Tally) -> dict[str, str]:
         trusted, _ = await self.project.trusted()
         await extract(session, draft, self.tools(session, draft, trusted), tally)
         return {}

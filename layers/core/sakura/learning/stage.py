@@ -10,7 +10,7 @@ from sakura.agent.session import Session
 from sakura.agent.tools import Tool
 from sakura.errors import InputError
 from sakura.learning.commit import Files, commit, read_memory
-from sakura.learning.draft import Draft, EditLimits
+from sakura.learning.draft import EditLimits, MemoryDraft
 from sakura.learning.draft_tools import editing_tools
 from sakura.learning.initialise import is_started
 from sakura.learning.reflection import placed
@@ -69,7 +69,7 @@ class MemoryStage(ABC):
     def edit_limits(self) -> EditLimits: ...
 
     @abstractmethod
-    async def edit(self, session: Session, draft: Draft, tally: Tally) -> dict[str, str]:
+    async def edit(self, session: Session, draft: MemoryDraft, tally: Tally) -> dict[str, str]:
         """Returns the failures that do not hold back the commit, by file, and raises one that does."""
 
     @abstractmethod
@@ -86,7 +86,7 @@ class MemoryStage(ABC):
     def ledger(self) -> Ledger:
         return Ledger(self.project.store)
 
-    def tools(self, session: Session, draft: Draft, trusted: Snapshot) -> list[Tool]:
+    def tools(self, session: Session, draft: MemoryDraft, trusted: Snapshot) -> list[Tool]:
         """They show the draft, except for search: the index follows the default branch alone."""
         search = DocumentSearch(self.project, session, trusted, warnings=[])
         return [
@@ -119,13 +119,13 @@ class MemoryStage(ABC):
         return self.describe(await self._commit(await self.ledger.tally(view.snapshot.files, memory), waiting))
 
     async def _commit(self, tally: Tally, waiting: dict[str, str]) -> PendingCommit:
-        drafts: list[Draft] = []
+        drafts: list[MemoryDraft] = []
         attempts: list[PendingCommit] = []
 
         async def edit(view: MemoryView) -> Files:
             reflections = placed(waiting, view.snapshot)
             drafts.append(
-                draft := await Draft.of(view.snapshot, reflections, self.edit_limits(), next(iter(drafts), None))
+                draft := await MemoryDraft.of(view.snapshot, reflections, self.edit_limits(), next(iter(drafts), None))
             )
             async with open_session(self.project, self.job.id, self.settings) as session:
                 failures = await self.edit(session, draft, tally)

@@ -9,12 +9,12 @@ from sakura.records import Record
 from sakura.settings import Settings
 
 
-class Preview(Record):
+class PromptPreview(Record):
     prompt: str
     warnings: tuple[str, ...]
 
 
-async def preview(trusted: Snapshot, settings: Settings, paths: Iterable[str] = (), query: str = "") -> Preview:
+async def preview(trusted: Snapshot, settings: Settings, paths: Iterable[str] = (), query: str = "") -> PromptPreview:
     """With no paths, any entry may apply."""
     files = list(_files(trusted, paths))
     memory = await recall(trusted, settings)
@@ -23,7 +23,7 @@ async def preview(trusted: Snapshot, settings: Settings, paths: Iterable[str] = 
         await nearest_guides(trusted, settings, files),
         memory.prompt(files or None, query),
     )
-    return Preview(prompt="\n\n".join(filter(None, sections)), warnings=memory.warnings)
+    return PromptPreview(prompt="\n\n".join(filter(None, sections)), warnings=memory.warnings)
 
 
 def _files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[str]:

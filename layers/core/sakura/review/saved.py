@@ -4,7 +4,7 @@ from sakura.errors import SakuraError
 from sakura.project import Project
 from sakura.review.description.blocks import Block
 from sakura.review.plan import Plan, Reading
-from sakura.review.threads.history import Described
+from sakura.review.threads.history import DescribedBlock
 
 
 def _plan_key(run: str) -> str:
@@ -39,12 +39,14 @@ async def find_reading(project: Project, run: str, batch: int) -> Reading | None
     return await project.store.load(f"runs/{run}/batch-{batch}.json", Reading)
 
 
-async def keep_described(project: Project, run: str, block: Block, described: Described) -> None:
+async def keep_described(project: Project, run: str, block: Block, described: DescribedBlock) -> None:
     await project.store.save(f"runs/{run}/{block}.json", described)
 
 
-async def find_described(project: Project, run: str) -> dict[Block, Described]:
+async def find_described(project: Project, run: str) -> dict[Block, DescribedBlock]:
     blocks: tuple[Block, ...] = ("summary", "depgraph")
     return {
-        block: kept for block in blocks if (kept := await project.store.load(f"runs/{run}/{block}.json", Described))
+        block: kept
+        for block in blocks
+        if (kept := await project.store.load(f"runs/{run}/{block}.json", DescribedBlock))
     }

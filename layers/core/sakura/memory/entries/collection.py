@@ -37,7 +37,7 @@ class Change(Record):
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedEntry:
     entry: Entry
     created: bool
     evicted: Entry | None = None
@@ -76,7 +76,7 @@ class Entries:
     def saying(self, text: str) -> Entry | None:
         return next((entry for entry in self.entries if wording(entry.content) == wording(text)), None)
 
-    def save(self, draft: Entry, settings: Settings) -> Saved:
+    def save(self, draft: Entry, settings: Settings) -> SavedEntry:
         """Add the draft, or lay the fields that it sets over the entry with its name or text.
 
         Raises InputError, with nothing changed, if it is too large or its category has no room to make.
@@ -89,7 +89,7 @@ class Entries:
             raise InputError(f"an entry holds at most {MAX_BYTES:,} bytes; put a long text in .sakura/docs/")
         evicted = None if old and old.category == entry.category else self._evict(entry, limits.max_per_category)
         self.put(entry)
-        return Saved(entry, created=old is None, evicted=evicted)
+        return SavedEntry(entry, created=old is None, evicted=evicted)
 
     def put(self, entry: Entry) -> None:
         """Store an entry in its file just as it is: nothing is merged, dated or evicted."""

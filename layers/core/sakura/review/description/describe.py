@@ -16,7 +16,7 @@ from sakura.review.description.summary import write_summary
 from sakura.review.plan import Plan
 from sakura.review.render import bullets, paragraphs
 from sakura.review.saved import find_described, keep_described, load_plan
-from sakura.review.threads.history import Described
+from sakura.review.threads.history import DescribedBlock
 from sakura.text.markdown import defuse, fence, plain
 
 
@@ -40,17 +40,17 @@ async def _ask(
     job: Job,
     plan: Plan,
     block: Block,
-    write: Callable[[Session, Plan, Described], Awaitable[Described]],
+    write: Callable[[Session, Plan, DescribedBlock], Awaitable[DescribedBlock]],
     problem: str,
 ) -> None:
     # Our review carries a copy, for a terminal with no state; in the App it may be published before this is done.
     key = f"pulls/{job.number}/{block}.json"
-    stored = await project.store.load(key, Described) if job.number else None
-    previous = stored or plan.history.mark.described.get(block, Described())
+    stored = await project.store.load(key, DescribedBlock) if job.number else None
+    previous = stored or plan.history.mark.described.get(block, DescribedBlock())
     with suppress(Superseded):
         try:
             async with open_session(project, job.id, plan.settings) as session:
-                described = await write(session, plan, Described() if job.full else previous)
+                described = await write(session, plan, DescribedBlock() if job.full else previous)
         except ModelFailed as failure:
             described = previous.model_copy(update={"problem": f"{problem}: {failure}"})
         await keep_described(project, job.id, block, described)
@@ -73,19 +73,19 @@ async def describe(project: Project, job: Job) -> None:
                 await pull_request.describe(body)
 
 
-def _blocks(plan: Plan, described: dict[Block, Described]) -> dict[Block, str]:
+def _blocks(plan: Plan, described: dict[Block, DescribedBlock]) -> dict[Block, str]:
     say = plan.settings.say
     blocks: dict[Block, str] = {}
     if summary := described.get("summary"):
         text = paragraphs(defuse(summary.text), _note(summary))
         blocks["summary"] = text and paragraphs(f"### 🌸 {say('Summary')}", text)
     if plan.settings.enable_pr_dependency_graph:
-        added = described.get("depgraph", Described())
+        added = described.get("depgraph", DescribedBlock())
         drawing = draw(plan.graph, plan.settings, () if added.problem else added.links)
         parts = f"### 🌸 {say('Dependency graph')}", fence(drawing.mermaid, "mermaid"), bullets(drawing.notes)
         blocks["depgraph"] = drawing.mermaid and paragraphs(*parts, _note(added))
     return blocks
 
 
-def _note(described: Described) -> str:
+def _note(described: DescribedBlock) -> str:
     return described.problem and f"> ⚠️ {plain(described.problem)}"

@@ -11,7 +11,7 @@ from sakura.model.tokens import estimate
 from sakura.review.description.summary import LEAST_TOKENS, PART_TOKENS, diff_parts
 from sakura.review.fingerprints import fingerprint, unseen
 from sakura.review.plan import Plan
-from sakura.review.threads.history import Described
+from sakura.review.threads.history import DescribedBlock
 from sakura.text.lines import shorten
 from sakura.text.prompts import instructions, render
 
@@ -34,7 +34,7 @@ def parse_links(answer: str, paths: Collection[str]) -> list[Link]:
     return links
 
 
-async def find_links(session: Session, plan: Plan, previous: Described) -> Described:
+async def find_links(session: Session, plan: Plan, previous: DescribedBlock) -> DescribedBlock:
     """The last push's links stay, unless a file of theirs is gone or the model now reads the dependent again."""
     considered = [diff for diff in plan.diffs if not diff.skipped][: plan.settings.pr_dependency_graph_max_files]
     importers = [path for users in plan.graph.reach.values() for path in users][: len(considered)]
@@ -51,4 +51,4 @@ async def find_links(session: Session, plan: Plan, previous: Described) -> Descr
     read_again = {diff.path for diff in diffs}
     kept = [link for link in previous.links if link[0] in paths and link[1] in paths and link[0] not in read_again]
     links = {link[:2]: link for part in (kept, *found) for link in part}
-    return Described(seen=tuple(map(fingerprint, considered)), links=tuple(links.values())[:MOST_LINKS])
+    return DescribedBlock(seen=tuple(map(fingerprint, considered)), links=tuple(links.values())[:MOST_LINKS])

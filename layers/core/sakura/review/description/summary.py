@@ -10,7 +10,7 @@ from sakura.change.render import render_diff, split_diff
 from sakura.model.tokens import estimate
 from sakura.review.fingerprints import any_file_left, fingerprint, unseen
 from sakura.review.plan import Plan
-from sakura.review.threads.history import Described
+from sakura.review.threads.history import DescribedBlock
 from sakura.text.lines import shorten
 from sakura.text.prompts import instructions, render
 
@@ -19,16 +19,16 @@ PART_TOKENS = 60_000
 LEAST_TOKENS = 500
 
 
-async def write_summary(session: Session, plan: Plan, previous: Described) -> Described:
+async def write_summary(session: Session, plan: Plan, previous: DescribedBlock) -> DescribedBlock:
     # Asked to take a file out of a summary, a model tends to leave traces of it. So it starts afresh.
     if any_file_left(plan.diffs, previous.seen):
-        previous = Described()
+        previous = DescribedBlock()
     text = previous.text
     if diffs := unseen(plan.diffs, previous.seen):
         system = instructions("sakura.review.description", "summary.jinja", plan.settings.output_language)
         size = min(room(plan.settings, "summary", system) - estimate(plan.title + text) - 200, PART_TOKENS)
         text = await _summarise(session, system, plan.title, text, diffs, max(size, LEAST_TOKENS))
-    return Described(seen=tuple(map(fingerprint, plan.diffs)), text=shorten(text, MOST_CHARS))
+    return DescribedBlock(seen=tuple(map(fingerprint, plan.diffs)), text=shorten(text, MOST_CHARS))
 
 
 def diff_parts(diffs: Iterable[FileDiff], size: int) -> list[list[str]]:

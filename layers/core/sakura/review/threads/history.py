@@ -26,7 +26,7 @@ class ReplyMark(Stored):
     to: int | None = None
 
 
-class Described(Stored):
+class DescribedBlock(Stored):
     """What the model last wrote for a block of the description, so that the next push need only add to it."""
 
     seen: tuple[str, ...] = ()
@@ -51,7 +51,7 @@ class ReviewMark(Stored):
     fixed: tuple[str, ...] = ()
     undecided: tuple[str, ...] = ()
     """Findings whose second look was due, and failed."""
-    described: dict[Block, Described] = Field(default_factory=dict)
+    described: dict[Block, DescribedBlock] = Field(default_factory=dict)
 
 
 class Earlier(Record):
