@@ -43,8 +43,8 @@ class MemoryDraft:
 
     @classmethod
     async def of(
-        cls, base: Snapshot, waiting: Mapping[str, str], edit_limits: EditLimits, redoing: "Draft | None"
-    ) -> "Draft":
+        cls, base: Snapshot, waiting: Mapping[str, str], edit_limits: EditLimits, redoing: "MemoryDraft | None"
+    ) -> "MemoryDraft":
         """`redoing` is the draft that lost to a person's edit, which this one then takes care to keep."""
         paths = [
             path
