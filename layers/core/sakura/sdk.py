@@ -55,24 +55,24 @@ class AsyncSakuraClient:
         task = {"source_task_id": source_task_id, "source_task_title": source_task_title}
         draft = Entry.of(category=category, content=content, confidence=confidence, tags=tags, **task, **fields)
         async with self._open() as project:
-            return (await add_entry(project, (await project.trusted())[1].settings, draft)).as_json()
+            return (await add_entry(project, (await project.trusted()).settings, draft)).as_json()
 
     async def get_memory(self) -> dict[str, list[Json]]:
         """Every entry under its category, the oldest first, however low its confidence."""
         async with self._open() as project:
-            loaded = await load_entries((await project.trusted())[0])
+            loaded = await load_entries((await project.trusted()).snapshot)
         entries = sorted(loaded.entries, key=lambda entry: entry.created_at or entry.touched)
         return {name: [entry.as_json() for entry in entries if entry.category == name] for name in CATEGORIES}
 
     async def forget_memory(self, name: str) -> Json:
         """Remove one entry, and return it."""
         async with self._open() as project:
-            return (await forget_entry(project, (await project.trusted())[1].settings, name)).as_json()
+            return (await forget_entry(project, (await project.trusted()).settings, name)).as_json()
 
     async def clear_memory(self) -> int:
         """Remove every entry, and nothing else under `.sakura/`. Returns how many there were."""
         async with self._open() as project:
-            return len(await clear_entries(project, (await project.trusted())[1].settings))
+            return len(await clear_entries(project, (await project.trusted()).settings))
 
     async def run(self, question: str) -> Answer:
         """Ask an agent that is given the project's memory, and can read the repository but not change it."""

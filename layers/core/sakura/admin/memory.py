@@ -96,7 +96,7 @@ async def show_folder(
     request: CurrentRequest, owner: str, repo: str, containing: Annotated[str, Query()] = ""
 ) -> Folder:
     async with request.cloud.open_project((await request.repository(owner, repo)).name) as project:
-        settings = (await project.trusted())[1].settings
+        settings = (await project.trusted()).settings
         view = await read_memory(project.memory, settings)
         standing = await standings(view.snapshot, settings)
     paths, memory = _in_folder(view.snapshot), settings.sakura_memory

@@ -71,7 +71,7 @@ class _Tools:
             draft = Entry.of(
                 content=content, category=category, name=name, paths=paths, tags=tags, confidence=confidence
             )
-            return (await add_entry(project, (await project.trusted())[1].settings, draft)).as_json()
+            return (await add_entry(project, (await project.trusted()).settings, draft)).as_json()
 
     async def review(self, base: str | None = None) -> dict[str, Any]:
         """Review the working tree against `base` (default: the default branch). It changes no file.

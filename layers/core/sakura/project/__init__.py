@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sakura.errors import InputError
 from sakura.model.client import Endpoints
@@ -12,11 +13,23 @@ from sakura.ports.progress import Progress, silent
 from sakura.ports.search import Index
 from sakura.records import Stored
 from sakura.records.runs import Job
+from sakura.settings import Settings
 from sakura.settings.layers import Layers, Resolved
 from sakura.storage.runs import Runs
 from sakura.storage.store import Store
 
 _IN_PROMPTS = re.compile(r"\.sakura/(entries/)?[^/]+|AGENTS\.md|CLAUDE\.md|\.github/copilot-instructions\.md")
+
+
+class Trusted(NamedTuple):
+    """The files and settings that a pull request cannot alter."""
+
+    snapshot: Snapshot
+    resolved: Resolved
+
+    @property
+    def settings(self) -> Settings:
+        return self.resolved.settings
 
 
 @dataclass(frozen=True)
@@ -59,11 +72,11 @@ class Project:
             raise InputError(f"job {job.id} names no pull request")
         return self.github.pull_request(job.number)
 
-    async def trusted(self, default_head: str | None = None) -> tuple[Snapshot, Resolved]:
-        """Where memory and settings come from: the default branch, or a working tree as it is."""
+    async def trusted(self, default_head: str | None = None) -> Trusted:
+        """Read the files and settings to go by: those of the default branch, or of a working tree as it is."""
         snapshot = await self.repository.snapshot(default_head or (await self.repository.about()).default_head)
         if self.forge:  # one request for what would otherwise be read in several
             await snapshot.read(
                 p for p, file in snapshot.files.items() if _IN_PROMPTS.fullmatch(p) and file.size < 100_000
             )
-        return snapshot, await self.layers.resolve(snapshot)
+        return Trusted(snapshot, await self.layers.resolve(snapshot))

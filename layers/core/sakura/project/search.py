@@ -29,7 +29,7 @@ class SearchOutage(Stored):
 async def update_index(project: Project, session: Session) -> None:
     """Bring the index up to the default branch, embedding only what changed. Raises SearchDown."""
     if session.settings.sakura_memory.enabled:
-        trusted, _ = await project.trusted()
+        trusted = (await project.trusted()).snapshot
         finder = await _finder(project, session, await list_memory_files(trusted, session.settings))
         await finder.update()
 

@@ -22,7 +22,7 @@ Wanted = Callable[[str], bool]
 
 async def check_changes(project: Project, changes: Changes, wanted: Wanted) -> Receipt:
     """The lines that the change adds to the wanted files."""
-    settings = (await project.trusted())[1].settings
+    settings = (await project.trusted()).settings
     base, head = [await project.repository.snapshot(revision) for revision in (changes.base, changes.revision)]
     files = tuple(file for file in changes.files if wanted(file.path))
     diffs = await collect(changes.model_copy(update={"files": files}), base, head, settings)

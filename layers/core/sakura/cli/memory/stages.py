@@ -18,7 +18,7 @@ async def run_stage(call: Invocation, kind: JobKind) -> Exit:
         if not settings.sakura_memory.enabled:
             raise InputError("memory is switched off here; set sakura_memory.enabled to true")
         run = await run_memory(project, new_job(project, kind))
-        after, _ = await project.trusted()
+        after = (await project.trusted()).snapshot
     changed = sorted(
         path for path, file in after.files.items() if path.startswith(FOLDER) and before.files.get(path) != file
     )
