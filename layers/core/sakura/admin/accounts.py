@@ -98,7 +98,7 @@ async def try_connection(request: CurrentRequest, form: ProbeForm) -> Probe:
 
 @asynccontextmanager
 async def _changing(deployment: Deployment) -> AsyncIterator[dict[str, Account]]:
-    """All accounts are one secret, which has no conditional write, so two admins take turns."""
+    """Yield the accounts under a lease, and save them after. They are one secret, with no conditional write."""
     async with deployment.store().lease("accounts", uuid.uuid4().hex, seconds=30):
         accounts = await deployment.accounts()
         yield accounts
@@ -119,7 +119,7 @@ def _edited(stored: Account, form: AccountForm, say: Speaker) -> Account:
 
 
 def _endpoint(typed: str, say: Speaker) -> str:
-    """The messages leave out what was typed, in case a key was pasted here."""
+    """Check an endpoint's address. The messages leave out what was typed, in case a key was pasted here."""
     if not typed:
         return ""
     try:

@@ -57,7 +57,7 @@ def serve_api(
 
 @cache
 def _api(*, admin: bool) -> APIGatewayRestResolver:
-    """Other users get an API without the admins' routes, so none can be left open by mistake, or say what exists."""
+    """Build the API. Only an admin's has the admins' routes, so none can be left open, or say what exists."""
     api = APIGatewayRestResolver(enable_validation=True, strip_prefixes=["/admin"], serializer=_as_json)
     for module in (*FOR_EVERYONE, *FOR_ADMINS) if admin else FOR_EVERYONE:
         api.include_router(module.router, prefix="/api")
@@ -98,7 +98,7 @@ def _overtaken(error: files.Overtaken) -> Response[object]:
 
 
 def _malformed(error: RequestValidationError) -> Response[object]:
-    """Names each field and its fault, but not its value, which may be a key."""
+    """Answer a bad request with each field and its fault, but not its value, which may be a key."""
     detail = [{name: fault[name] for name in ("loc", "type", "msg")} for fault in error.errors()[:10]]
     message = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in detail)
     return _problem(HTTPStatus.UNPROCESSABLE_ENTITY, message, detail=detail)

@@ -20,7 +20,7 @@ MAX_BYTES = 4 * MAX_CHARS
 
 
 def limit_of(path: str, settings: Settings) -> int:
-    """The most characters in a file."""
+    """The most characters that a file may hold."""
     sizes = settings.sakura_memory.consolidation
     return {OVERVIEW.lower(): sizes.max_sakura_chars, LESSONS.lower(): sizes.max_memory_chars}.get(
         path.lower(), MAX_CHARS
@@ -32,7 +32,7 @@ def diff_lines(before: str, after: str) -> tuple[str, ...]:
 
 
 async def read_editable(snapshot: Snapshot, path: str, say: Speaker) -> bytes:
-    """Nothing for a new file. Raises InputError for what is no text, and never follows a link."""
+    """Read a file for editing; a new one is empty. Raises InputError for what is no text, and follows no link."""
     file, name = snapshot.files.get(path), short_path(path)
     if file is None:
         return b""
@@ -57,7 +57,7 @@ async def files_for(snapshot: Snapshot, path: str, text: str | None, settings: S
 
 
 def _check_place(snapshot: Snapshot, path: str, say: Speaker) -> None:
-    """Git would replace a folder with the file, or a file with its folder."""
+    """Refuse a path that clashes with another: git would replace a folder with the file, or a file with its folder."""
     folded = path.casefold()
     parents = {str(parent) for parent in PurePosixPath(folded).parents}
     for other in snapshot.files:
@@ -66,7 +66,7 @@ def _check_place(snapshot: Snapshot, path: str, say: Speaker) -> None:
 
 
 def _as_saved(text: str, old: bytes, limit: int, say: Speaker) -> str:
-    """A file that is over its limit already may shrink, but not grow. Its line endings stay as they are."""
+    """Check the text, and give it the file's line endings. A file already over its limit may shrink, not grow."""
     text = text.replace("\r\n", "\n")
     if "\0" in text:
         raise InputError(say("The text holds a NUL character, which would make it a binary file."))

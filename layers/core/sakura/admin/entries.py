@@ -55,7 +55,7 @@ async def entry_facts(store: Store, snapshot: Snapshot, path: str, text: str, se
 
 
 async def standings(snapshot: Snapshot, settings: Settings) -> dict[str, EntryState]:
-    """By the file of each entry."""
+    """The state of each entry, by its file."""
     loaded = await load_entries(snapshot)
     stale = await stale_entries(loaded.entries, snapshot)
     found = {entry.file: _standing(entry, settings, stale=entry in stale) for entry in loaded.entries}

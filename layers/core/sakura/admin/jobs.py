@@ -56,7 +56,7 @@ async def last_started(store: Store) -> list[RunLine]:
 
 
 async def _start(request: AdminRequest, job: Job, **known: str) -> RunLine:
-    """The run is logged here, and not by its first step, so that it can be watched while it waits in a queue."""
+    """Log the run and queue it. It is logged here, not by its first step, so that it can be watched as it waits."""
     runs = Runs(request.deployment.store(job.repository))
     await runs.begin(job)
     await runs.note(job.id, **known)

@@ -129,7 +129,7 @@ async def search(request: CurrentRequest, owner: str, repo: str, form: SearchFor
 
 
 async def _look_into(request: AdminRequest, installed: Installed) -> RepositoryLine:
-    """One repository that cannot be read does not hide the others."""
+    """Describe one repository's memory, or why it cannot be read, so that one failure does not hide the others."""
     try:
         async with request.cloud.open_project(installed.name) as project:
             paths = _in_folder((await project.memory.read()).snapshot)

@@ -69,7 +69,7 @@ def _index(sign_in: SignIn) -> dict[str, Any]:
 
 @cache
 def _files() -> dict[str, str]:
-    """A request picks from these by name, and never names a path on the disk."""
+    """The page's files, by name. A request picks from these, and never names a path on the disk."""
     found = sorted(file for file in _STATIC.rglob("*") if file.suffix in _TYPES)
     return {file.relative_to(_STATIC).as_posix(): file.read_text("utf-8") for file in found}
 

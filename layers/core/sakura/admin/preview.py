@@ -13,7 +13,7 @@ _HEADER = re.compile(r"\A-{3,}[ \t]*\n(.*?)^-{3,}[ \t]*$", re.DOTALL | re.MULTIL
 
 
 def preview(path: str, text: str) -> str:
-    """An entry's header, and any file that is not Markdown, is shown as it was typed."""
+    """Render a file as HTML. An entry's header, and any file that is not Markdown, is shown as it was typed."""
     if not path.lower().endswith(".md"):
         return _as_typed(text)
     if header := _HEADER.match(text):

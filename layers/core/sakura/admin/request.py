@@ -34,7 +34,7 @@ class User:
 
     @classmethod
     def of(cls, claims: Mapping[str, Any]) -> Self | None:
-        """From the claims that API Gateway has verified. Only an ID token says who someone is."""
+        """Read the user from the claims that API Gateway has verified. Only an ID token says who someone is."""
         if claims.get("token_use") != "id":
             return None
         # A list arrives as one string: `a,b` or `[a b]`.
@@ -61,7 +61,7 @@ class AdminRequest:
         return [repository for repository in await self.deployment.repositories() if not repository.erasing]
 
     async def repository(self, *parts: str) -> Installed:
-        """By `owner/repo`, or by both apart. Every name in a request passes here before it names a store."""
+        """Find an installed repository by name. Every name in a request passes here before it names a store."""
         say, name = self.say, "/".join(parts).lower()
         installed = await self.deployment.repository(name) if re.fullmatch(r"[\w./-]{1,200}", name) else None
         if installed is None or installed.erasing:

@@ -123,7 +123,7 @@ async def find_run(request: AdminRequest, owner: str, repo: str, run: str) -> Ru
 
 
 async def logged_runs(request: AdminRequest, repositories: Sequence[str]) -> list[Run]:
-    """A search is logged only so that its tokens are metered."""
+    """The runs of these repositories, without searches, which are logged only so that their tokens are metered."""
     logs = await asyncio.gather(*(Runs(request.deployment.store(name)).all() for name in repositories))
     return [run for log in logs for run in log if not run.job.id.startswith("search-")]
 
@@ -133,7 +133,7 @@ def _place(run: Run) -> str:
 
 
 def _abridged(receipt: Receipt) -> Receipt:
-    """Small enough for one answer. What was not read comes first, so it is the last to be left out."""
+    """Cut a receipt to fit one answer. What was not read comes first, so it is the last to be left out."""
     order = ("unread", "skipped", "reviewed", "unchanged")
     files = tuple(sorted(receipt.files, key=lambda file: order.index(file.status))[:SHOWN_FILES])
     lists = {name: getattr(receipt, name)[:SHOWN_FINDINGS] for name in ("findings", "fixed", "withheld", "warnings")}

@@ -79,7 +79,7 @@ async def save_settings(request: CurrentRequest, form: SettingsForm) -> Configur
 
 
 def chosen_values(stored: StoredSettings) -> dict[str, JsonValue]:
-    """In their usual spelling. What no run could read either is left out."""
+    """The stored settings, in their usual spelling. What no run could read either is left out."""
     values = {}
     for name, value in flatten(stored.values).items():
         with suppress(InputError):
@@ -89,7 +89,7 @@ def chosen_values(stored: StoredSettings) -> dict[str, JsonValue]:
 
 
 def changed_values(stored: StoredSettings, changes: Mapping[str, JsonValue], say: Speaker) -> dict[str, JsonValue]:
-    """Raises InputError for an unknown key, or a value that its key does not take."""
+    """The stored settings with the changes applied. Raises InputError for an unknown key or a wrong value."""
     values = chosen_values(stored)
     for name, typed in flatten(changes).items():
         key = find_key(name, say)

@@ -8,7 +8,7 @@ from sakura.text.prompts import render
 
 
 def compression_prompt(task: str, notes: str, turns: Sequence[Turn], *, room: int, notes_tokens: int) -> str:
-    """At most `room` tokens long: the summary model's window may be much smaller than the one that filled up."""
+    """Build the prompt within `room` tokens: the summary model's window may be much smaller than the full one."""
     task, notes = head(task, min(room // 8, 600)), head(notes, room // 4)
     parts = []
     for turn in turns:
@@ -21,7 +21,7 @@ def compression_prompt(task: str, notes: str, turns: Sequence[Turn], *, room: in
 
 
 def _shared(parts: list[str], tokens: int) -> list[str]:
-    """Short parts stay whole, and the long ones share what is left."""
+    """Cut the parts to fit `tokens` together. Short parts stay whole, and the long ones share what is left."""
     kept = list(parts)
     for done, index in enumerate(sorted(range(len(parts)), key=lambda index: estimate(parts[index]))):
         kept[index] = head(parts[index], tokens // (len(parts) - done) - 1)

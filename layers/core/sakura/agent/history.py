@@ -18,7 +18,7 @@ type Summarise = Callable[[str, Sequence[Turn], int], Awaitable[str | None]]
 
 
 class Dialog:
-    """The opening and the latest turn are always sent. Older turns become notes when they take too much room."""
+    """A conversation as it is sent. The opening and the latest turn stay; older turns become notes to save room."""
 
     def __init__(self, settings: Settings, opening: Request, summarise: Summarise) -> None:
         self._limits = limits(settings, role_of(opening.task))
@@ -45,7 +45,7 @@ class Dialog:
         self._max_output *= 2
 
     def shrink(self) -> bool:
-        """Take the provider's word that the last request was too large. False if nothing is left to take out."""
+        """Halve the room for history, after a request was refused as too large. False if nothing is left to cut."""
         history = self._request().tokens - self._opening.tokens
         self.capacity = self._opening.tokens + history // 2
         return history >= 2 * _LEAST_HISTORY
@@ -75,14 +75,14 @@ class Dialog:
             else:
                 self._summarise = None
         while self._request().tokens > self.capacity and len(self._turns) > 1:
-            self._notes = _forgotten(self._notes, self._turns.pop(0), notes_room)
+            self._notes = _with_calls_noted(self._notes, self._turns.pop(0), notes_room)
         if self._request().tokens > self.capacity:
             self._notes = head(self._notes, notes_room)
             self._turns = [_fitted(latest, self.capacity - self._request().tokens + latest.tokens)]
 
 
-def _forgotten(notes: str, turn: Turn, tokens: int) -> str:
-    """Notes that say at least what was called. When they are full, the oldest lines go."""
+def _with_calls_noted(notes: str, turn: Turn, tokens: int) -> str:
+    """Add a turn's calls to the notes, so that they say at least that. When they are full, the oldest lines go."""
     lines = [*notes.splitlines(), *(f"Called {call.name} {head(call.arguments, 40)}" for call in turn.answer.calls)]
     while lines and estimate("\n".join(lines)) > tokens:
         del lines[0]
@@ -90,7 +90,7 @@ def _forgotten(notes: str, turn: Turn, tokens: int) -> str:
 
 
 def _fitted(turn: Turn, tokens: int) -> Turn:
-    """Results stay whole while there is room, since a whole page is worth more than the start of several."""
+    """Cut a turn to `tokens`. Results stay whole while there is room: one page is worth more than several starts."""
     if turn.tokens <= tokens:
         return turn
     least = [min(result, _CUT, key=estimate) for result in turn.results]

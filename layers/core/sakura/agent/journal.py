@@ -62,7 +62,7 @@ class Journal:
         return exchanges[self._position] if self._position < len(exchanges) else None
 
     def progressed(self) -> None:
-        """Until this is said, asking again draws on the same total timeout."""
+        """Reset the time waited. Until then, asking again draws on the same total timeout."""
         self._waited = 0
 
     async def ask(self, request: Request, capacity: int) -> ModelAnswer:
@@ -97,5 +97,5 @@ async def transcripts(store: Store, run_id: str) -> list[Transcript]:
 
 
 def _storable(text: str) -> str:
-    """A file name that is not UTF-8 reaches us with lone surrogates."""
+    """Replace lone surrogates, with which a file name that is not UTF-8 reaches us."""
     return text.encode(errors="replace").decode()

@@ -65,7 +65,7 @@ async def converse(
     finish: Finish[Any] | None = None,
     label: str = "",
 ) -> object:
-    """The arguments of `finish`, or without one the model's last text.
+    """Run a conversation, and return the arguments of `finish`, or without one the model's last text.
 
     The same call again in the same run replays the stored answers and runs the tools anew, at no cost.
     Raises TooLarge if the prompt leaves no room, so that the caller can split it.

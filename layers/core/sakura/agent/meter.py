@@ -1,4 +1,4 @@
-"""Stands before every request of a run, and counts it afterwards. The run's parallel steps share it by the store."""
+"""Checks a run's limits before each request, and counts its usage after. Parallel steps share it by the store."""
 
 import asyncio
 import time
@@ -91,7 +91,7 @@ class RunMeter:
 
     @asynccontextmanager
     async def _outage(self, attempt: Attempt) -> AsyncIterator[None]:
-        """When a model is down, a run's requests share one total timeout and do not each sit through their own."""
+        """Track a model's failures, so that while it is down a run's requests share one total timeout."""
         key, began = f"outage/{self.run_id}/{attempt.model}", time.time()
         outage = await self.store.get(key, ModelOutage)
         # One request that always fails says more about the request than about the model.

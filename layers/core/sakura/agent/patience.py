@@ -14,7 +14,7 @@ _REPEATED_TURNS = 5
 
 
 class Patience:
-    """Each method takes note of one kind of turn, and raises ModelFailed at one too many."""
+    """Counts a conversation's useless turns by kind, and raises ModelFailed at one too many."""
 
     def __init__(self) -> None:
         self._since_progress: Counter[str] = Counter()
@@ -28,7 +28,7 @@ class Patience:
         self._count("unusable", _UNUSABLE_TRIES, f"the model {what}, even when asked again")
 
     def refused(self, name: str, reason: str) -> None:
-        """A model that makes the same mistake after being told of it will not do better next time."""
+        """Count a refused closing call. The same mistake twice is final: the model will not do better next time."""
         if reason in self._refusals or len(self._refusals) + 1 == _FINISH_TRIES:
             raise ModelFailed(f"the model's {name} was not usable, even when asked again: {reason}")
         self._refusals.append(reason)

@@ -1,4 +1,4 @@
-"""A run's way to its models."""
+"""What a run needs to ask its models."""
 
 import math
 import time
@@ -20,7 +20,7 @@ class Session:
     pause_at: float | None = None
 
     def deadline(self, waited: float = 0, *, resumed: bool = False) -> Deadline:
-        """For a request that has had `waited` seconds of its time already."""
+        """The deadline for a request that has had `waited` seconds of its time already."""
         give_up_at = time.monotonic() + self.settings.ai_api_total_timeout_seconds - waited
         return Deadline(give_up_at, math.inf if self.pause_at is None else self.pause_at, resumed)
 

@@ -13,7 +13,7 @@ from sakura.ports import Json
 
 
 class ToolError(Exception):
-    """Goes back to the model, so it says what to do instead."""
+    """A tool's failure. The message goes back to the model, so it says what to do instead."""
 
 
 class Malformed(ToolError):
@@ -108,7 +108,7 @@ def declare(tool: Tool | Finish[Any]) -> Json:
 
 @lru_cache(maxsize=128)
 def _parameters(kind: type[BaseModel]) -> Json:
-    """A schema that is paid for in every request, in the subset of JSON Schema that every server reads."""
+    """A tool's schema, in the subset that every server reads. It is kept short, since every request pays for it."""
     schema = kind.model_json_schema()
 
     def compact(node: Json) -> Json:

@@ -53,7 +53,7 @@ def _parse(text: str) -> list[_Rule]:
 
 
 def _file_matcher(pattern: str) -> Callable[[str], bool]:
-    """Unlike in .gitignore, a pattern that matches a folder says nothing about the files in it."""
+    """Make a test for a .gitattributes pattern. Unlike in .gitignore, matching a folder does not match its files."""
     matches, name_matches = matcher([pattern]), matcher(["/" + pattern.rpartition("/")[2]])
     if pattern.endswith("/"):
         return lambda path: False

@@ -16,7 +16,7 @@ _MAX_SEARCHED_PAIRS = 10_000
 
 
 def compare_lines(old: Sequence[str], new: Sequence[str]) -> tuple[Hunk, ...]:
-    """Always a true diff, in close to linear time; where lines repeat a great deal, not the shortest one."""
+    """Diff two texts in close to linear time. Where lines repeat a great deal, the diff may not be the shortest."""
     lines: list[Line] = []
     i = j = 0
     for next_i, next_j in (*_matches(old, new), (len(old), len(new))):
@@ -32,14 +32,14 @@ def compare_lines(old: Sequence[str], new: Sequence[str]) -> tuple[Hunk, ...]:
 
 def _matches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
     i = j = 0
-    for next_i, next_j in (*_landmarks(old, new), (len(old), len(new))):
+    for next_i, next_j in (*_unique_matches(old, new), (len(old), len(new))):
         yield from ((i + a, j + b) for a, b in _matches_in_gap(old[i:next_i], new[j:next_j]))
         if next_i < len(old):
             yield next_i, next_j
         i, j = next_i + 1, next_j + 1
 
 
-def _landmarks(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+def _unique_matches(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     """The longest chain of lines that occur once on each side, in the same order: patience diff."""
     in_old, in_new = Counter(old), Counter(new)
     places = {text: j for j, text in enumerate(new) if in_old[text] == in_new[text] == 1}
@@ -72,7 +72,7 @@ def _matches_in_gap(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[in
 def unlisted_files(
     listed: Sequence[ChangedFile], base: Mapping[str, TreeFile], head: Mapping[str, TreeFile]
 ) -> list[ChangedFile]:
-    """The rest of a list that stops short. Only a file that moved unchanged is seen as renamed."""
+    """The changed files that a cut-off list lacks. Only a file that moved unchanged is seen as renamed."""
     known = {path for file in listed for path in (file.path, file.old_path)}
     gone: dict[str, list[str]] = {}
     for path in sorted(base.keys() - head.keys() - known):

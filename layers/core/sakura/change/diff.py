@@ -45,5 +45,5 @@ class FileDiff(Record):
 
     @property
     def added_lines(self) -> set[int]:
-        """Their numbers in the new file."""
+        """The numbers of the added lines, in the new file."""
         return {line.new for line in self.lines if line.sign == "+" and line.new}

@@ -13,7 +13,7 @@ class BrokenPatch(ValueError):
 
 
 def parse_patch(patch: str) -> tuple[Hunk, ...]:
-    """`patch` starts at its first `@@`. Line endings and a byte order mark are no part of a line's text."""
+    """Parse a patch from its first `@@` on. Line endings and a byte order mark are no part of a line's text."""
     hunks = []
     for section in re.split(r"^(?=@@ )", patch, flags=re.MULTILINE):
         if section:

@@ -12,7 +12,7 @@ _IMPORT_PACKAGES = ("csharp", "go", "java", "kotlin", "swift")
 def broken_imports(
     after: ImportGraph, restored: ImportGraph, gone: Collection[str], changed: Collection[str]
 ) -> Iterator[tuple[str, str]]:
-    """`restored` is the graph that the head would have if the files that are gone were put back."""
+    """Yield each (importer, file that is gone). `restored` is the head's graph with those files put back."""
     outlines = [after.outlines[path] for path in changed if path in after.outlines]
     declared = {(outline.package, name) for outline in outlines for name in outline.declares}
     for target in gone:
@@ -23,7 +23,7 @@ def broken_imports(
 
 
 def _needs(graph: ImportGraph, path: str, target: str, declared: set[tuple[str, str]]) -> bool:
-    """A package outlives its files: its importers miss only those declarations that did not move to another."""
+    """Whether `path` misses `target`. A package's importers miss only declarations that moved to no other file."""
     if grammar_of(target) not in _IMPORT_PACKAGES or target not in graph.outlines:
         return True
     old, user = graph.outlines[target], graph.outlines[path]

@@ -50,7 +50,7 @@ def pairs(targets: Mapping[str, set[str]]) -> list[tuple[str, str]]:
 async def build_graph(
     snapshot: Snapshot, store: Store, *, only: Collection[str] | None = None, say: Speaker = ENGLISH
 ) -> ImportGraph:
-    """Read the files in `only`; without it, all of a whole snapshot and none of another. Cached files always count."""
+    """Build the graph from cached files and those in `only`. By default a whole snapshot is read, and no other."""
     cache = Outlines(store)
     if only is None:
         only = snapshot.files if snapshot.whole else ()

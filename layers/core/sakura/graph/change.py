@@ -83,7 +83,7 @@ class Undone:
 async def graph_change(
     diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, store: Store, *, say: Speaker = ENGLISH
 ) -> ChangeGraph:
-    """Of a head that is not whole, only the changed files are read, so importers are known only from the cache."""
+    """Compare the graphs of base and head. If the head is not whole, importers are known only from the cache."""
     if not diffs:
         return ChangeGraph()
     nodes = {diff.path: Node(path=diff.path, status=diff.status, old_path=diff.old_path) for diff in diffs}
@@ -125,7 +125,7 @@ def _renamed(graph: ImportGraph, moved: Mapping[str, str]) -> ImportGraph:
 
 
 def _without_submodules(graph: ImportGraph) -> dict[str, set[str]]:
-    """A Rust module must declare its submodules, so it is no cycle when they use it in turn."""
+    """The imports without Rust's `mod` declarations: it is no cycle when a submodule uses its parent."""
     imports = dict(graph.imports)
     for path in imports:
         if path.endswith(".rs"):

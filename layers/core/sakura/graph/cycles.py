@@ -13,7 +13,7 @@ def new_cycles(before: Mapping[str, set[str]], after: Mapping[str, set[str]]) ->
 
     Each starts with the file that has the new import; its last file imports the first.
     """
-    was, now = _tangles(before), _tangles(after)
+    was, now = _cycle_groups(before), _cycle_groups(after)
     cycles: list[tuple[str, ...]] = []
     covered: set[Ends] = set()
     for importer in sorted(after):
@@ -32,7 +32,7 @@ def edges_of(cycle: tuple[str, ...]) -> Iterable[Ends]:
 
 
 def _shortest_way(imports: Mapping[str, set[str]], start: str, goal: str) -> list[str]:
-    """From `start` to the file that imports `goal`, which must be within reach."""
+    """The shortest chain of imports from `start` to the file that imports `goal`, which must be within reach."""
     came_from = {start: start}
     queue = deque([start])
     while goal not in came_from:
@@ -46,7 +46,7 @@ def _shortest_way(imports: Mapping[str, set[str]], start: str, goal: str) -> lis
     return way[::-1]
 
 
-def _tangles(imports: Mapping[str, set[str]]) -> dict[str, str]:
+def _cycle_groups(imports: Mapping[str, set[str]]) -> dict[str, str]:
     """For each file, one that stands for all the files with which it shares a cycle (Kosaraju's algorithm)."""
     importers: dict[str, list[str]] = {}
     for path, targets in imports.items():

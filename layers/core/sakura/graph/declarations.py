@@ -12,7 +12,7 @@ SMALL_PACKAGE = 3
 
 
 class Declarations:
-    """A name that starts with a dot is a method that is declared apart from its type."""
+    """The files that declare each name, by package. A leading dot marks a method declared apart from its type."""
 
     def __init__(self) -> None:
         self._files: dict[str, dict[str, list[str]]] = {}
@@ -27,7 +27,7 @@ class Declarations:
             declared.setdefault(name, []).append(path)
 
     def find(self, package: str, name: str, importer: str) -> list[str]:
-        """Several files may share a name (overloads, platforms, parts), but those of another project are further."""
+        """The files nearest the importer that declare a name. Several may (overloads, platforms, parts)."""
         files = self._files[package].get(name, []) if package in self._files else []
         if len(files) < 2:
             return files
@@ -36,13 +36,13 @@ class Declarations:
         return self._rivals[package, name].nearest(importer)[:MAX_FILES_PER_NAME]
 
     def used(self, package: str, names: set[str], importer: str) -> set[str]:
-        """Without types, a method's name says which file is meant only if no other file has one like it."""
+        """The files that declare the names used. Without types, a method counts only if just one file has it."""
         declared = self._files.get(package, {})
         clear = (name for name in declared.keys() & names if name[0] != "." or len(declared[name]) == 1)
         return {path for name in clear for path in self.find(package, name, importer)}
 
     def stand_ins(self, package: str, importer: str) -> list[str]:
-        """An import of which nothing is used still shows: by all of a small package, or a large one's first file."""
+        """The files to show for an import of which nothing is used: all of a small package, or a large one's first."""
         files = self.members(package, importer)
         return files if len(files) <= SMALL_PACKAGE else files[:1]
 

@@ -52,7 +52,7 @@ class Manifests:
         return {path: texts[path] for path in wanted if path in texts}
 
     async def tables(self, paths: Iterable[str]) -> dict[str, Table]:
-        """TOML, or JSON that may have comments and trailing commas. A broken file reads as empty."""
+        """Parse each file as TOML, or as JSON with comments and trailing commas. A broken file reads as empty."""
         tables: dict[str, Table] = {}
         for path, text in (await self.texts(paths)).items():
             try:

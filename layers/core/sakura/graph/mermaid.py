@@ -49,7 +49,7 @@ class Arrow(NamedTuple):
 
 
 def draw(graph: ChangeGraph, settings: Settings, extra: Sequence[tuple[str, str, str]] = ()) -> Drawing:
-    """`extra` holds links that imports cannot show. An end that the graph lacks is drawn as an unchanged file."""
+    """Draw the graph, with `extra` links that imports cannot show. An end that it lacks is an unchanged file."""
     say = settings.say
     arrows = _arrows(graph, extra, say)
     ends = {path for arrow in arrows for path in (arrow.start, arrow.end)}
@@ -86,7 +86,7 @@ def _listed(paths: Sequence[str], separator: str = ", ") -> str:
 
 
 def _arrows(graph: ChangeGraph, extra: Sequence[tuple[str, str, str]], say: Speaker) -> list[Arrow]:
-    """One for each pair of files, the most telling first."""
+    """Make one arrow for each pair of files, the most important first."""
     looks = {
         "kept": ("-->", ""),
         "new": ("==>", say("new")),
@@ -168,7 +168,7 @@ def _render(nodes: Sequence[Node], arrows: Sequence[Arrow], say: Speaker) -> str
 
 
 def _text(label: str) -> str:
-    """The end of a path says the most, so a long label loses its start."""
+    """Escape a label for Mermaid. A long one loses its start, since the end of a path says the most."""
     shown = "".join(character if character.isprintable() else " " for character in label)
     shown = shown if len(shown) <= MAX_LABEL else "…" + shown[1 - MAX_LABEL :]
     return _SPECIAL.sub(lambda match: f"#{ord(match[0])};", shown)

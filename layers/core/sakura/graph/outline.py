@@ -7,7 +7,7 @@ from sakura.graph.manifests import Manifests
 
 
 class Outline(NamedTuple):
-    """What one file says. It depends on the file's content alone, so it is cached by blob."""
+    """What one file imports, declares and uses. It depends on the content alone, so it is cached by blob."""
 
     imports: Sequence[str] = ()
     declares: Sequence[str] = ()
@@ -30,7 +30,7 @@ class Language(Protocol):
     def outline(self, text: str, grammar: str) -> Outline: ...
 
     async def resolver(self, outlines: Mapping[str, Outline], manifests: Manifests) -> Resolve:
-        """`outlines` has every file of the language; that of a file that was not read is empty."""
+        """Build the resolver. `outlines` has every file of the language; that of an unread file is empty."""
 
 
 def names(found: Iterable[str]) -> str:

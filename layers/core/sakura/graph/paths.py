@@ -1,4 +1,4 @@
-"""Arithmetic on a repository's paths. The root folder is the empty string."""
+"""Joins and compares a repository's paths. The root folder is the empty string."""
 
 import posixpath
 from collections.abc import Container, Iterable, Iterator
@@ -13,7 +13,7 @@ def name_of(path: str) -> str:
 
 
 def join(folder: str, *parts: str) -> str:
-    """A path that leaves the repository starts with `..` or `/`, and so is never found in it."""
+    """Join and normalise a path. One that leaves the repository starts with `..` or `/`, so it is never found."""
     path = posixpath.normpath(posixpath.join(folder, *parts))
     return "" if path == "." else path
 
@@ -52,7 +52,7 @@ class Nearby:
                 self._under.setdefault(folder, []).append(path)
 
     def nearest(self, importer: str) -> list[str]:
-        """Those in the deepest folder that holds both some of them and the importer, the shallowest first."""
+        """The paths in the deepest folder that holds both some of them and the importer, the shallowest first."""
         folder = enclosing(importer, self._under)
         return [] if folder is None else self._under[folder]
 

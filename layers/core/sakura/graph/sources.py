@@ -45,7 +45,7 @@ _MODULES = {
 
 
 def grammar_of(path: str) -> str | None:
-    """None for a file whose imports are not read."""
+    """The grammar to parse a file with, or None if its imports are not read."""
     grammar = "component" if path.endswith(_COMPONENTS) else language_of(path)
     return grammar if grammar in _MODULES and not is_installed(path) else None
 
@@ -62,7 +62,7 @@ def source_files(snapshot: Snapshot) -> dict[str, str]:
 
 
 class Outlines:
-    """One repository's cache. Its keys name content, so racing writers can lose an entry but never spoil one."""
+    """One repository's cache of outlines. Keys name content, so racing writers can lose one but never spoil it."""
 
     def __init__(self, store: Store) -> None:
         self._blobs = store.blobs
@@ -109,6 +109,6 @@ class Outlines:
 
 
 def _start_of(data: bytes) -> str:
-    """Imports stand at the top, so a file that is too large to parse loses little by being cut."""
+    """Decode as much of a file as is parsed. Imports stand at the top, so a large file loses little by the cut."""
     text = decode(data)
     return text if len(text) <= MAX_PARSED_BYTES else text[: text.rfind("\n", 0, MAX_PARSED_BYTES) + 1]

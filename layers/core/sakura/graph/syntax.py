@@ -1,4 +1,4 @@
-"""The one door to the parser. ast-grep panics on a language that it lacks, so names are checked here."""
+"""Wraps the parser. ast-grep panics on a language that it lacks, so names are checked here."""
 
 import re
 from typing import TYPE_CHECKING
@@ -60,11 +60,11 @@ def parse(text: str, language: str) -> "SgNode":
     """The root of the syntax tree. A syntax error becomes a node of it; an unknown language is an InputError."""
     from ast_grep_py import SgRoot
 
-    return SgRoot(_tamed(text), language_named(language)).root()
+    return SgRoot(_cheap_to_parse(text), language_named(language)).root()
 
 
-def _tamed(text: str) -> str:
-    """The parser takes quadratic time and memory over thousands of unclosed `<` or `/*`. Positions do not change."""
+def _cheap_to_parse(text: str) -> str:
+    """Neutralise thousands of unclosed `<` or `/*`, which take quadratic time and memory. Positions do not change."""
 
     def flatten(stretch: re.Match[str]) -> str:
         flat, count = _LONE_ANGLE.subn("+", stretch[0])

@@ -22,7 +22,7 @@ _CACHE_WRITE_SURCHARGE = 0.25
 
 
 def named(model: str, pattern: str) -> bool:
-    """Gateways put the vendor first, as in `openai/gpt-6-luna`, and a date or variant may follow."""
+    """Whether a model's name matches. A vendor may come first (`openai/gpt-6-luna`), and a date or variant after."""
     return re.search(rf"(^|[/.])({pattern})\b", model, re.IGNORECASE) is not None
 
 

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 def load_ahead() -> None:
-    """Loading `openai` takes half a second, which a caller that is about to wait for GitHub has to spare."""
+    """Import `openai` in the background. It takes half a second, which a caller waiting for GitHub can spare."""
     threading.Thread(target=import_module, args=["sakura.model.connection"]).start()
 
 
@@ -43,7 +43,7 @@ class Endpoints:
 
     @classmethod
     def from_environment(cls) -> Self:
-        """The default account is OPENAI_BASE_URL and OPENAI_API_KEY; others begin with SAKURA_ACCOUNT_<NAME>."""
+        """Read the accounts: the default from OPENAI_BASE_URL and OPENAI_API_KEY, others from SAKURA_ACCOUNT_*."""
         prefixes = {"default": "OPENAI"}
         for variable in os.environ:
             if found := re.fullmatch(r"(SAKURA_ACCOUNT_(\w+))_(BASE_URL|API_KEY)", variable):
@@ -101,7 +101,7 @@ class Models:
             attempt = Attempt(request_id, model, deadline, self._settings.ai_api_timeout_seconds, request.tokens, cap)
             async with self._meter(attempt):
                 dialect, reply = await self._negotiate(request, attempt, known)
-                with _understanding(connection.who(model)):
+                with _reading_reply(connection.who(model)):
                     answer = dialect.answer(reply, known)
                 attempt.usage = answer.usage
             if truncated(request, answer.usage.input_tokens, ollama=reply.get("system_fingerprint") == "fp_ollama"):
@@ -134,7 +134,7 @@ class Models:
             attempt = Attempt(request_id, model, deadline, self._settings.ai_api_timeout_seconds, tokens, 0)
             async with self._meter(attempt):
                 reply = await connection.post("/embeddings", body, "embed", deadline.allow(attempt.seconds))
-                with _understanding(connection.who(model)):
+                with _reading_reply(connection.who(model)):
                     attempt.usage = embeddings.usage(reply, known)
                     return embeddings.vectors(reply, len(batch))
 
@@ -174,8 +174,8 @@ class Models:
 
 
 @contextmanager
-def _understanding(who: str) -> Iterator[None]:
-    """A reply can be wrong in any part of its shape, and all come to the same."""
+def _reading_reply(who: str) -> Iterator[None]:
+    """Turn any error in reading a reply into Transient, since a reply can be wrong in any part of its shape."""
     try:
         yield
     except (LookupError, TypeError, AttributeError, ValueError) as error:

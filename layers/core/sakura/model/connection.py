@@ -78,7 +78,7 @@ class Connection:
         return Complaint.read(status, _parsed(self._without_keys(body))).failure(who, retry_after(headers))
 
     def _without_keys(self, text: str) -> str:
-        """Providers quote the key that they refuse, and our messages end up in public check runs."""
+        """Mask API keys. Providers quote the key that they refuse, and our messages end up in public check runs."""
         text = re.sub(rf"(?<!\w){re.escape(self._key)}(?!\w)", "[key]", text) if self._key else text
         return re.sub(r"\bsk-[\w*.-]+", "[key]", text)
 

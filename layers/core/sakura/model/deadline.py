@@ -17,7 +17,7 @@ _backoff = wait_exponential(0.4) + wait_random(0, 0.2)
 
 @dataclass(frozen=True)
 class Deadline:
-    """Moments are those of `time.monotonic()`."""
+    """When a request must be given up, and when its step must pause, both by `time.monotonic()`."""
 
     give_up_at: float
     pause_at: float = math.inf
@@ -39,7 +39,7 @@ class Deadline:
         return min(seconds, until_pause)
 
     async def sleep(self, seconds: float) -> None:
-        """A step that can pause does not pay for a long wait."""
+        """Wait, or raise Later if the wait is long and the step can pause, so that the wait is not paid for."""
         if self.pause_at < math.inf and seconds > min(_LONG_WAIT_SECONDS, self.pause_at - time.monotonic()):
             raise Later("waiting to ask the model again", seconds)
         await asyncio.sleep(seconds)

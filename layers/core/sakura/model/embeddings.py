@@ -15,7 +15,7 @@ _BATCH_TOKENS = 100_000
 
 
 def batches(texts: Sequence[str], input_tokens: int) -> Iterator[list[str]]:
-    """Every text, in order. A long one is cut, and an empty one, which the API refuses, becomes a dash."""
+    """Group the texts into requests. A long one is cut, and an empty one, which the API refuses, becomes a dash."""
     batch: list[str] = []
     tokens = 0
     for whole in texts:

@@ -39,7 +39,7 @@ class TooLarge(ModelFailed):
 
 
 class Rejected(ModelFailed):
-    """The provider may accept the request in another form."""
+    """A refusal of the request in this form. The provider may accept it in another."""
 
     def __init__(self, message: str, status: int, reason: str) -> None:
         super().__init__(message)

@@ -18,7 +18,7 @@ FRAME_TOKENS = 16
 
 
 def read_json(text: str) -> object:
-    """JSON as models write it: perhaps in a code fence, with raw line breaks in strings. Raises ValueError."""
+    """Parse JSON as models write it: perhaps in a code fence, with raw line breaks in strings. Raises ValueError."""
     fenced = re.fullmatch(r"`{3,}+[a-zA-Z]*+(.*[^`])`{3,}+", text.strip(), re.DOTALL)
     try:
         value = json.loads(fenced[1] if fenced else text, strict=False)
@@ -45,7 +45,7 @@ class Call(Record):
 
     @property
     def replayable(self) -> str:
-        """Servers that parse the history refuse arguments that are not JSON, even their own model's."""
+        """The arguments as valid JSON. Servers that parse the history refuse anything else, even their own model's."""
         try:
             if isinstance(json.loads(self.arguments), dict):
                 return self.arguments

@@ -30,7 +30,7 @@ class Probe(Record):
 
 
 async def probe(endpoints: Endpoints, settings: Settings, role: ProbedRole, *, seconds: float = 20) -> Probe:
-    """A chat model must answer with a tool call, as every review needs it to. Retries end within `seconds` too."""
+    """Try a role's model within `seconds`. A chat model must answer with a tool call, as reviews need it to."""
     model = settings.embedding_model if role == "embedding" else model_for(settings, role)
     if not model:
         return Probe(ok=False, model=None, message=settings.say("No model is set for this role."))

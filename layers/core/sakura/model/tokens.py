@@ -4,7 +4,7 @@ from bisect import bisect_right
 
 
 def estimate(text: str) -> int:
-    """On the high side: a token for three ASCII characters or one digit, and three for two Chinese characters."""
+    """Estimate tokens on the high side: one for three ASCII characters or a digit, three for two Chinese ones."""
     plain = text.encode("ascii", "ignore")
     letters = len(plain.translate(None, b"0123456789"))
     other_bytes = len(text.encode(errors="replace")) - len(plain)

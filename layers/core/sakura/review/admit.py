@@ -1,4 +1,4 @@
-"""Decides whether a pull request is reviewed now, and makes this run the one that speaks for it."""
+"""Decides whether a pull request is reviewed now, and makes this run the one that may publish on it."""
 
 import asyncio
 from contextlib import AbstractAsyncContextManager, suppress
@@ -21,7 +21,7 @@ LAG_SECONDS = 3
 
 
 class Publisher(Stored):
-    """The run whose word on a pull request counts."""
+    """Which run may publish on a pull request. A newer push takes this over."""
 
     run: str
     head: str
@@ -52,7 +52,7 @@ def ensure_current(pull: Pull, head: str, base_ref: str, settings: Settings) -> 
 
 
 async def admit(project: Project, run: Run, *, again: bool) -> Admitted | None:
-    """None if the run has ended here. `again`: an earlier try may have started a check run."""
+    """Admit the run, or end it and return None. `again`: an earlier try may have started a check run."""
     job = run.job
     if job.sender and not await project.github.can_write(job.sender):
         await project.runs.finish(job.id, "refused", f"{job.sender} has no write access")

@@ -19,7 +19,7 @@ def tokens_of(diff: FileDiff) -> int:
 def _families(
     diffs: Sequence[FileDiff], weights: Mapping[str, int], links: Iterable[tuple[str, str]], size: int
 ) -> list[list[FileDiff]]:
-    """Files that import each other, joined for as long as they fit one batch; in the order of their folders."""
+    """Group files that import each other, for as long as they fit one batch. Groups come in folder order."""
     family = {diff.path: [diff] for diff in diffs}
     weight = dict(weights)
     for one, other in sorted(links, key=lambda link: (posixpath.dirname(link[0]) != posixpath.dirname(link[1]), link)):
@@ -33,7 +33,7 @@ def _families(
 
 
 def _pack(families: Iterable[Sequence[FileDiff]], weights: Mapping[str, int], size: int) -> list[list[FileDiff]]:
-    """Each family goes whole into the first batch with room for it."""
+    """Pack the files into batches. Each family goes whole into the first batch with room for it."""
     batches: list[list[FileDiff]] = []
     free: list[int] = []
     for members in families:
@@ -51,8 +51,9 @@ def _pack(families: Iterable[Sequence[FileDiff]], weights: Mapping[str, int], si
 
 
 def plan_batches(diffs: Sequence[FileDiff], links: Sequence[tuple[str, str]], room: int, most: int) -> list[Batch]:
-    """`room` is what a prompt may take while a quarter of the window stays free for the tools' results.
+    """Group the diffs into at most `most` batches.
 
+    `room` is what a prompt may take while a quarter of the window stays free for the tools' results.
     Batches grow before any file is left for the model to pull, and eat into that quarter if everything then fits.
     """
     weights = {diff.path: tokens_of(diff) for diff in diffs}
@@ -68,7 +69,7 @@ def plan_batches(diffs: Sequence[FileDiff], links: Sequence[tuple[str, str]], ro
 
 
 def halves(batch: Batch) -> list[Batch]:
-    """Smaller batches, for a provider whose window is smaller than we were told. Empty if there are none."""
+    """Split a batch in two, for a window that is smaller than we were told. Empty if it cannot be split."""
     pieces = list(batch.pieces)
     if len(pieces) == 1 and (size := tokens_of(pieces[0])) > 400:
         pieces = split_diff(pieces[0], size // 2)

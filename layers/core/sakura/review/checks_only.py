@@ -21,7 +21,7 @@ Wanted = Callable[[str], bool]
 
 
 async def check_changes(project: Project, changes: Changes, wanted: Wanted) -> Receipt:
-    """The lines that the change adds to the wanted files."""
+    """Run the checks on the lines that the change adds to the wanted files."""
     settings = (await project.trusted()).settings
     base, head = [await project.repository.snapshot(revision) for revision in (changes.base, changes.revision)]
     files = tuple(file for file in changes.files if wanted(file.path))
@@ -32,7 +32,7 @@ async def check_changes(project: Project, changes: Changes, wanted: Wanted) -> R
 
 
 async def check_everything(project: Project, wanted: Wanted) -> Receipt:
-    """Every line of the wanted source files, but for those that a review would set aside."""
+    """Run the checks on every line of the wanted source files, except files that a review would set aside."""
     snapshot, resolved = await project.trusted()
     paths = sorted(path for path in snapshot.files if language_of(path) and wanted(path))
     return await _check(project, snapshot, dict.fromkeys(paths), await _set_aside(snapshot, paths, resolved.settings))

@@ -29,7 +29,7 @@ LEAST_ROOM = 400
 async def with_batches(
     plan: Plan, head: Snapshot, trusted: Snapshot, memory: Recall, suspects: Sequence[Finding], room: int
 ) -> Plan:
-    """`room` is what the window leaves for a prompt, after the instructions and the tools."""
+    """Return the plan with its batches. `room` is what the window leaves after the instructions and the tools."""
     settings = plan.settings
     diffs = [plan.by_path[path] for path in plan.fresh]
     # A character can be a whole token, so in a small window these shrink before the diff does.
@@ -53,13 +53,14 @@ async def with_batches(
     shared = render("sakura.review", "change.jinja", **told)
     left = max(room - estimate(shared) - estimate(widest) - 200, LEAST_ROOM)
     rechecks = _rechecks(plan)
-    batches = plan_batches(
-        await _with_room_used(diffs, head, left), plan.graph.links, left, settings.max_review_batches
-    ) or [Batch()] * bool(rechecks)
+    shown = await _with_room_used(diffs, head, left)
+    batches = plan_batches(shown, plan.graph.links, left, settings.max_review_batches)
+    if rechecks and not batches:
+        batches = [Batch()]
 
     homes = {path: index for index, batch in reversed(list(enumerate(batches))) for path in batch.paths}
 
-    async def furnished(index: int, batch: Batch) -> Batch:
+    async def with_context(index: int, batch: Batch) -> Batch:
         update = {
             "context": await context([plan.by_path[path] for path in batch.paths]),
             "suspects": tuple(finding for finding in suspects if homes.get(finding.path, 0) == index),
@@ -67,12 +68,12 @@ async def with_batches(
         }
         return batch.model_copy(update=update)
 
-    furnished_batches = [await furnished(index, batch) for index, batch in enumerate(batches)]
-    return plan.model_copy(update={"shared": shared, "batches": tuple(furnished_batches)})
+    complete = [await with_context(index, batch) for index, batch in enumerate(batches)]
+    return plan.model_copy(update={"shared": shared, "batches": tuple(complete)})
 
 
 async def _with_room_used(diffs: list[FileDiff], head: Snapshot, room: int) -> list[FileDiff]:
-    """A small change is shown with wide context. In a large one that costs more than the model's own reading."""
+    """Widen the context of a small change's diffs. In a large one that costs more than the model's own reading."""
     if len(diffs) > SMALL_CHANGE_FILES:
         return diffs
     files = await read_sides(head, {diff.path: diff for diff in diffs}, [diff.path for diff in diffs])

@@ -71,20 +71,23 @@ class Examiner:
         return reading
 
     def _unverified(self, finding: Finding, batch: Batch, why: str) -> Reading:
-        """It is not raised, and what gave rise to it counts as unread, so that the next run looks again."""
+        """Leave a finding unraised and count its files as unread, so that the next run looks again."""
         say = self.plan.settings.say
         reason = say("a finding could not be given its second look: {why}", why=why)
         paths = [finding.path] if finding.path in batch.paths else batch.paths
         return Reading.failed(paths, [finding] if finding.id else [], reason)
 
     def _cited(self, finding: Finding) -> Finding:
-        """A model may name an entry that does not exist."""
+        """Keep the cited entries that exist, and add their sources. A model may make up a name."""
         entries = [entry for name in finding.memory if (entry := self._memory.get(name))]
         sources = dict.fromkeys(source for entry in entries for source in entry.sources)
         return finding.model_copy(update={"memory": tuple(entry.name for entry in entries), "sources": tuple(sources)})
 
     def _raised(self, finding: Finding, named: str = "") -> Reading:
-        """Unless maintainers have dismissed its kind. `named` is the entry that says so, by the second look."""
+        """Raise the finding, or withhold it if maintainers have dismissed its kind.
+
+        `named` is the entry that says so, by the second look.
+        """
         exempt = finding.severity == "critical" or finding.id
         for entry in () if exempt else self._memory.applying([finding.path]):
             cited = entry.name in (named, *finding.memory)

@@ -23,8 +23,8 @@ def fingerprint(diff: FileDiff) -> str:
     return (
         _hash([diff.path], _PATH)
         + _hash([diff.path, *(line.sign + line.text for line in diff.lines if line.sign != " ")], _LINES)
-        + _hash((one.text for one, other in pairs if one.sign == " " != other.sign), _NEIGHBOUR)
-        + _hash((other.text for one, other in pairs if one.sign != " " == other.sign), _NEIGHBOUR)
+        + _hash((one.text for one, other in pairs if one.sign == " " and other.sign != " "), _NEIGHBOUR)
+        + _hash((other.text for one, other in pairs if one.sign != " " and other.sign == " "), _NEIGHBOUR)
     )
 
 

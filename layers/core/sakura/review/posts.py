@@ -32,7 +32,7 @@ def writer_for(pull: Pull, settings: Settings, entries: Iterable[Entry] = ()) ->
 def inline_comments(
     findings: Sequence[Finding], diffs: Mapping[str, FileDiff], most: int, writer: Writer
 ) -> dict[str, InlineComment]:
-    """By finding: the first `most` that GitHub has a line for."""
+    """Build the inline comments, by finding id, for the first `most` findings that GitHub has a line for."""
     comments: dict[str, InlineComment] = {}
     for finding in findings:
         diff = diffs.get(finding.path)
@@ -73,7 +73,7 @@ def _review_body(
 
 
 def _shorter(mark: ReviewMark) -> Iterator[tuple[ReviewMark, int]]:
-    """Detail goes first, and then what merely saves work next time. No finding ever goes."""
+    """Yield ever shorter marks. Detail goes first, then what merely saves work next time, and never a finding."""
 
     def cut(finding: Finding, length: int) -> Finding:
         body = shorten(finding.body, length) if length else ""
@@ -88,7 +88,7 @@ def _shorter(mark: ReviewMark) -> Iterator[tuple[ReviewMark, int]]:
 
 
 def check_verdict(receipt: Receipt, settings: Settings, history: History, writer: Writer) -> CheckResult:
-    """GitHub lets a neutral check pass, so a review that is not whole must fail."""
+    """Build the check run's result. GitHub lets a neutral check pass, so an incomplete review must fail."""
     urls = {old.finding.id: old.url for old in history.earlier}
     for most in (400, 30, 5):
         short = replace(writer, most=most)

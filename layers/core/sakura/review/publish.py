@@ -23,7 +23,7 @@ from sakura.text.markdown import marker
 
 
 async def publish(project: Project, job: Job) -> None:
-    """Safe to run again after any write: what GitHub already shows is recognised, and not posted twice."""
+    """Post the review and end the run. Safe to repeat: what GitHub already shows is not posted twice."""
     if not await project.runs.is_running(job.id):
         return
     plan = await load_plan(project, job.id)

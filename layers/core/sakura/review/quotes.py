@@ -51,7 +51,7 @@ class Source:
         return self._spans([quote])
 
     def find_as_copied(self, quote: str, near: int) -> Span | None:
-        """The nearest occurrence. Models also copy the gutter, add backticks, or leave lines out with `...`."""
+        """Find the quote nearest to a line, allowing for a copied gutter, added backticks or lines left as `...`."""
         bare = unfenced(quote)
         for variant in (quote, bare, _GUTTER.sub("", bare), bare.strip().strip("`")):
             for parts in ([variant], _ELISION.split(variant)):

@@ -66,7 +66,7 @@ def conclude(plan: Plan, reading: Reading, history: History) -> ReviewResult:
 
 
 def _is_fixed(old: Earlier, plan: Plan, reading: Reading, statuses: Mapping[str, str]) -> bool:
-    """That its quote is gone is not enough: the code that took its place must have been read."""
+    """Whether an earlier finding is fixed. A vanished quote is not enough: the new code must have been read."""
     finding = old.finding
     status = statuses.get(finding.path)
     # The code of a file that left the change may have gone to any other.

@@ -33,7 +33,7 @@ def _grade(severity: Severity, say: Speaker) -> str:
 
 
 def headline(receipt: Receipt, say: Speaker) -> str:
-    """Plain text. A review that did not read everything never says "no findings"."""
+    """The review's result in one line of plain text. One that did not read everything never says "no findings"."""
     counts = Counter(finding.severity for finding in receipt.findings)
     tally = ", ".join(f"{counts[severity]} {_grade(severity, say)}" for severity in SEVERITIES if counts[severity])
     found = say("Open findings: {tally}", tally=tally) if counts else ""
@@ -66,11 +66,11 @@ class Writer:
         return link(text, f"{self.files_url}/{quote(finding.path)}#L{finding.line}-L{finding.end_line}")
 
     def comment(self, finding: Finding, *, applicable: bool) -> str:
-        """`applicable`: the comment is anchored to exactly the lines that the suggestion replaces."""
+        """The body of an inline comment. `applicable`: it is on exactly the lines that the suggestion replaces."""
         return paragraphs(self.title(finding), self._explained(finding, "suggestion" if applicable else ""))
 
     def item(self, finding: Finding) -> str:
-        """A finding that has no thread, with its code."""
+        """Render a finding that has no thread, with its code."""
         quoted = fence(finding.quote) if finding.body else ""
         return paragraphs(f"{self.title(finding)}\n{self.place(finding)}", quoted, self._explained(finding, ""))
 

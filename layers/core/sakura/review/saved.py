@@ -1,4 +1,4 @@
-"""Keeps what the steps of a review hand to each other. States pass a job, never a diff."""
+"""Stores what the steps of a review hand to each other. The state machine passes only the job, never a diff."""
 
 from sakura.errors import SakuraError
 from sakura.project import Project

@@ -34,7 +34,7 @@ _SYSTEM = re.compile(
 
 
 def outline(text: str, grammar: str) -> Outline:
-    """Each import starts with its `<` or `"`."""
+    """List the file's includes. Each starts with its `<` or `"`."""
     includes = list(_INCLUDE.finditer(text))
     if not includes:
         return Outline()

@@ -34,7 +34,7 @@ _PROJECT_USING = re.compile(r'<Using\s+Include="([\w.]+)"')
 
 
 def outline(text: str, grammar: str) -> Outline:
-    """A generic type's name ends in `<`, since `Result` and `Result<T>` are often in two files."""
+    """Outline a C# file. A generic type's name ends in `<`, since `Result` and `Result<T>` are often in two files."""
     code = _DIRECTIVE.sub("", bare(text, grammar)).replace("global::", "").replace("@", "")
     usings = list(_USING.finditer(code))
     imports = once(
@@ -123,7 +123,7 @@ class Namespaces:
         return self._global_usings[enclosing(path, self._global_usings) or ""]
 
     def _qualified(self, name: str, scopes: list[str], importer: str) -> list[str]:
-        """`A.B.C.D` is in the files of `C`, if `A.B` is a namespace."""
+        """The files that a qualified name means. `A.B.C.D` is in the files of `C`, if `A.B` is a namespace."""
         for scope in scopes:
             for part in _outwards(name):
                 namespace, _, last = f"{scope}.{part}".lstrip(".").rpartition(".")

@@ -69,7 +69,7 @@ async def resolver(outlines: Mapping[str, Outline], manifests: Manifests) -> Res
 
 
 def _guess_module(outlines: Mapping[str, Outline]) -> dict[str, str]:
-    """With no go.mod, the root's import path is the one under which most imports name folders that exist."""
+    """Guess the root's import path, with no go.mod: the one under which most imports name folders that exist."""
     folders = {parent(path) for path in outlines}
     imported = {spec.partition(" ")[2] for outline in outlines.values() for spec in outline.imports}
     hosted = sorted(path for path in imported if "." in path.partition("/")[0])
@@ -125,7 +125,7 @@ class GoPackages:
         return first(folders, self._names)
 
     def _candidates(self, folder: str, imported: str) -> Iterator[str]:
-        """The longest module path first, as modules may nest."""
+        """Yield the folders that an import may mean, by the longest module path first, as modules may nest."""
         for module in (imported, *ancestors(imported)):
             rest = imported[len(module) :].lstrip("/")
             for above in (folder, *ancestors(folder)):

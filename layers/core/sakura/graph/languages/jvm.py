@@ -78,7 +78,7 @@ class ClassPath:
         return next(filter(None, self._candidates(name, importer)), [])
 
     def _candidates(self, name: str, importer: str) -> Iterator[list[str]]:
-        """`a.b.C.D.e` is in the file of `a.b.C`."""
+        """Yield the files that a name may mean, by ever shorter prefixes: `a.b.C.D.e` is in the file of `a.b.C`."""
         while "." in name:
             package, _, last = name.rpartition(".")
             yield self._declared.find(package, last, importer) + self._declared.find(package, f".{last}", importer)

@@ -30,7 +30,7 @@ _PIECE = re.compile(r"""["']([^"']*)["']""")
 
 
 def outline(text: str, grammar: str) -> Outline:
-    """Names are written in full, and a function's or constant's ends in `()`. An included path follows a space."""
+    """Outline a PHP file. Names are in full; a function's or constant's ends in `()`; a path follows a space."""
     text = _without_html(text)
     code = bare(text, grammar)
     imports = [f" {path}" for match in _INCLUDE.finditer(code) if (path := _path(text[slice(*match.span(1))]))]
@@ -48,7 +48,7 @@ def outline(text: str, grammar: str) -> Outline:
 
 
 def _without_html(text: str) -> str:
-    """The grammar knows only what stands between `<?php` and `?>`."""
+    """Keep what stands between `<?php` and `?>`, which is all that the grammar knows."""
     parts, position = [], 0
     while opening := _OPEN.search(text, position):
         closings = (found.start() for found in _CLOSE_OR_PROSE.finditer(text, opening.end()) if found[0] == "?>")
@@ -58,7 +58,7 @@ def _without_html(text: str) -> str:
 
 
 def _aliases(section: str) -> Iterator[tuple[str, str]]:
-    """Inside a class, `use` takes a trait, so only the top level counts; a group's braces are no block."""
+    """Yield each alias that a top-level `use` makes, with its full name. Inside a class, `use` takes a trait."""
     top = "".join(f"{head}{{{body if head.rstrip().endswith('\\') else ''}}}" for head, body in blocks(section))
     for start, group in _USE.findall(top):
         shared = _CLAUSE.match(start)
@@ -69,7 +69,7 @@ def _aliases(section: str) -> Iterator[tuple[str, str]]:
 
 
 def _functions(section: str) -> Iterator[tuple[str, str]]:
-    """Those at the top level, and those inside `if (!function_exists(…))`."""
+    """Yield the functions declared at the top level, or inside `if (!function_exists(…))`."""
     for head, body in blocks(section):
         yield from _FUNCTION.findall(head + (outermost(body) if "function_exists" in head else ""))
 
@@ -95,14 +95,16 @@ def _used(section: str, prefix: str, aliases: Mapping[str, str]) -> Iterator[str
 
 
 def _path(expression: str) -> str | None:
-    """From the file's own folder if it starts with `./`; after an unknown start if with `*`."""
+    """The path that an include names: `./…` from the file's own folder, or `*…` after an unknown start."""
     start = re.split(r"""["']""", expression, maxsplit=1)[0]
     path = "".join(_PIECE.findall(expression))
     if "$" in path or "$" in _PIECE.sub("", expression[len(start) :]) or not path:
         return None
     if "__DIR__" in start or "__FILE__" in start:
         levels = sum(int(count) - 1 for count in re.findall(r",\s*(\d)\b", start))
-        return "./" + "../" * (start.count("dirname") + levels - ("__FILE__" in start)) + path.lstrip("/")
+        if "__FILE__" in start:
+            levels -= 1  # the first `dirname` only reaches the file's own folder
+        return "./" + "../" * (start.count("dirname") + levels) + path.lstrip("/")
     return "*" + path.lstrip("/") if start.strip("( \t\n") else path
 
 
@@ -135,7 +137,7 @@ class Autoloader:
         return Links(imports, (self._find(name, path) for name in outline.uses.split()))
 
     def _find(self, name: str, importer: str) -> str | None:
-        """Declarations serve class maps and functions, and choose between projects that share a namespace."""
+        """The file of a name. Declarations serve class maps and functions, and decide where projects share one."""
         declaring = self._declared.find("", name.lower(), importer)
         path = name.replace("\\", "/")
         mapped = (

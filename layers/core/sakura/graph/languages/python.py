@@ -40,7 +40,7 @@ def outline(text: str, grammar: str) -> Outline:
 
 
 def _imported(code: str, match: re.Match[str]) -> Iterator[str]:
-    """`a.b` for a module, and `a.b c` for something taken from it."""
+    """Yield what a statement imports: `a.b` for a module, and `a.b c` for something taken from it."""
     if lead := _LEAD.search(code[max(match.start() - MAX_LEAD, 0) : match.start()].rpartition("\n")[2]):
         module = tight(lead[1] or "")
         for item in (match["group"] or match["line"] or "").split(","):
@@ -121,7 +121,7 @@ class SearchPath:
                     yield parent(home)
 
     def _roots_around(self, folder: str) -> list[str]:
-        """A script's own folder is on its path, and so, by habit, is each one above it that is no package."""
+        """The import roots for a folder: itself, as for a script, and each one above it that is no package."""
         above = [folder, *ancestors(folder)]
         roots = [root for root in above if root in self._declared or self._is_outside_packages(root)]
         roots += [within(root) + name for root in roots for name in _SOURCE_FOLDERS]
@@ -142,6 +142,6 @@ class SearchPath:
 
 
 def _is_open_to(root: str, folder: str) -> bool:
-    """A package among tests, examples or vendored code serves only the files that are there with it."""
+    """Whether `folder` may import from `root`. Tests, examples and vendored code serve only their own files."""
     aside = _ASIDE.search(root)
     return aside is None or within(folder).startswith(within(root[: aside.end()]))

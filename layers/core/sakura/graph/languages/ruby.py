@@ -25,7 +25,7 @@ _REQUIRE_PATHS = re.compile(r"require_paths?\s*(?:=|<<)(.*)")
 
 
 def outline(text: str, grammar: str) -> Outline:
-    """A use is a constant with the module that it is written in, as in `Shop::Cart/Item`."""
+    """Outline a Ruby file. A use is a constant with the module that it is written in, as in `Shop::Cart/Item`."""
     imports: list[str] = []
     declares, uses = [], []
     nesting = [("", len(text) + 1)]
@@ -62,7 +62,7 @@ def _loader(call: "SgNode") -> str | None:
 
 
 def _loaded(method: str, given: "SgNode | None", scope: str) -> Iterator[str]:
-    """A path on the load path, or one from the file's own folder if it starts with a dot."""
+    """Yield the path that a call loads: on the load path, or from the file's own folder if it starts with a dot."""
     arguments = [node.text() for node in given.named_children() if node.kind() != "comment"] if given else []
     if method == "autoload" and len(arguments) == 1:  # Active Support derives the path from the name
         yield _underscored(f"{scope}::{arguments[0].lstrip(':')}".lstrip(":"))
@@ -126,7 +126,7 @@ class LoadPath:
         return root in self._gem_folders or name_of(parent(root)) == "app"
 
     def _constant(self, scope: str, name: str) -> str | None:
-        """The innermost module that has the first name decides, and then the longest part that is a class."""
+        """The file of a constant. The innermost module with its first name decides, then the longest class."""
         scopes = [] if name.startswith("::") else scope.split("::")
         parts = name.lstrip(":").split("::")
         for depth in range(len(scopes), -1, -1):
@@ -137,7 +137,7 @@ class LoadPath:
 
 
 def _home(constant: str, openers: list[str]) -> str | None:
-    """Many files open a namespace. It belongs to the one that is named after it."""
+    """The file that a constant belongs to. Of the many that open a namespace, it is the one named after it."""
     name = _underscored(constant.rpartition("::")[2]) + ".rb"
     named = [path for path in openers if name_of(path) == name] or openers
     return named[0] if len(named) == 1 else None

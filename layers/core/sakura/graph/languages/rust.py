@@ -27,7 +27,7 @@ _TREE_TOKEN = re.compile(r"[{},]|[^{},]+")
 
 
 def outline(text: str, grammar: str) -> Outline:
-    """Each import is `kind scope name detail`, where the scope is the path of the inline modules around it."""
+    """Outline a Rust file. An import is `kind scope name detail`; the scope is the inline modules around it."""
     code = bare(text, grammar).replace("$crate", " crate").replace("r#", "  ")
     imports, uses = [], []
     scopes = [""]

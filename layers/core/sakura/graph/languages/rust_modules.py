@@ -18,7 +18,7 @@ class Module(NamedTuple):
 
 
 class ModuleTree:
-    """One name may stand for several modules, as every `#[cfg]` counts."""
+    """The modules of a repository's crates. One name may stand for several, as every `#[cfg]` counts."""
 
     def __init__(self, outlines: Mapping[str, Outline], files: Container[str], crates: Crates) -> None:
         self._outlines = outlines
@@ -89,11 +89,11 @@ class ModuleTree:
         return ends + [(module, True) for module in modules]
 
     def _is_hidden(self, module: Module, name: str) -> bool:
-        """After `mod spawn; pub use spawn::spawn;` the name means the function."""
+        """Whether an item hides a module's name: after `mod spawn; pub use spawn::spawn;` it means the function."""
         return any(f"::{path}".endswith(f"::{name}::{name}") for path in self._used.get((module, name), ()))
 
     def _outside(self, start: Module, name: str) -> list[Module]:
-        """Another crate or, as paths count from the root in the 2015 edition, a module there."""
+        """What a name from outside means: another crate or, in the 2015 edition, a module at the crate's root."""
         library = self._crates.library(name, start.file)
         if library and library in self._outlines:
             return [Module(library)]

@@ -49,7 +49,7 @@ class Projects:
             yield from project.aliases(specifier)
 
     def overlays(self, folder: str, place: str) -> Iterator[str]:
-        """`rootDirs` makes several folders one."""
+        """Yield the other places where a path may be, since `rootDirs` makes several folders one."""
         for project in self._around(folder):
             roots = project.places("rootDirs")
             for root in roots:
@@ -108,7 +108,7 @@ def _extended(path: str, name: str, packages: NpmPackages) -> Iterator[str]:
 
 
 def _project(path: str, configs: Mapping[str, Table], bases: Mapping[str, list[str]]) -> TsConfig:
-    """A file's own options win, then those of its last base."""
+    """Merge a configuration with those it extends. A file's own options win, then those of its last base."""
     options: Table = {}
     written_in: dict[str, str] = {}
     stack, seen = [path], set()

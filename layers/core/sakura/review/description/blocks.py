@@ -20,7 +20,7 @@ class Part(NamedTuple):
 
 
 def _markers(body: str) -> Iterator[Part]:
-    """Not those that the author only shows, as code."""
+    """Find our markers in the body, except those that the author only shows as code."""
     shown, offset = code_lines(body), 0
     for number, line in enumerate(re.split(r"(?<=\n)|(?<=\r)(?!\n)", body)):
         for found in () if number in shown else _MARKER.finditer(line):
@@ -65,7 +65,7 @@ def authors_text(body: str) -> str:
 
 
 def with_blocks(body: str, blocks: Mapping[Block, str]) -> str:
-    """Each block once, in its old place or after the author's text. Past the limit, the graph goes first."""
+    """Write each block in its old place, or after the author's text. Past the limit, the graph is dropped first."""
     blocks = dict(blocks)
     while (excess := len(written := _write(body, blocks)) - BODY_LIMIT) > 0 and any(blocks.values()):
         if blocks.get("depgraph"):

@@ -1,4 +1,4 @@
-"""The summary and the graph, and the one writer of a pull request's description."""
+"""The steps that write the summary and the graph. Nothing else edits a pull request's description."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -28,7 +28,7 @@ async def summarise(project: Project, job: Job) -> None:
 
 
 async def draw_graph(project: Project, job: Job) -> None:
-    """The imports were followed when the review was prepared. What is left to do is the model's part, if any."""
+    """Ask the model for the graph's links, in `ai` mode. Imports were followed when the review was prepared."""
     plan = await load_plan(project, job.id)
     say = plan.settings.say
     if plan.settings.pr_dependency_graph_mode == "ai":

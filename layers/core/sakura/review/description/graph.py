@@ -22,7 +22,7 @@ _LINK = re.compile(r"(?:[-*]\s+)?`?(?P<start>.+?)`?\s*(?:-+>|→)\s*`?(?P<end>.+
 
 
 def parse_links(answer: str, paths: Collection[str]) -> list[Link]:
-    """Raises ModelFailed unless the answer names a link between two of the files, or says that there is none."""
+    """Read the links between these files. Raises ModelFailed if the answer names none and does not say so."""
     matches = (_LINK.fullmatch(line.strip()) for line in answer.splitlines())
     links = [
         (match["start"], match["end"], shorten(match["label"] or "", 40))
@@ -35,7 +35,7 @@ def parse_links(answer: str, paths: Collection[str]) -> list[Link]:
 
 
 async def find_links(session: Session, plan: Plan, previous: DescribedBlock) -> DescribedBlock:
-    """The last push's links stay, unless a file of theirs is gone or the model now reads the dependent again."""
+    """Ask the model for links. The last push's stay, unless a file is gone or the dependent is read again."""
     considered = [diff for diff in plan.diffs if not diff.skipped][: plan.settings.pr_dependency_graph_max_files]
     importers = [path for users in plan.graph.reach.values() for path in users][: len(considered)]
     paths = list(dict.fromkeys([*(diff.path for diff in considered if diff.status != "deleted"), *importers]))

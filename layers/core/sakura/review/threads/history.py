@@ -15,13 +15,13 @@ from sakura.text.markdown import read_marker
 
 
 class FindingMark(Stored):
-    """Opens the first comment of a thread."""
+    """The marker that opens a thread's first comment, and holds its finding."""
 
     finding: Finding
 
 
 class ReplyMark(Stored):
-    """Opens our reply to a comment, or (with no comment) our word that the finding is fixed."""
+    """The marker that opens our reply to a comment, or (with no comment) our note that the finding is fixed."""
 
     to: int | None = None
 
@@ -38,7 +38,7 @@ class DescribedBlock(Stored):
 
 
 class ReviewMark(Stored):
-    """Opens a review's body. The newest one has the last word."""
+    """The marker that opens a review's body, with what the next run needs. The newest one counts."""
 
     run: str = ""
     summary: str = ""
@@ -99,7 +99,7 @@ def _objectors(comment: Comment) -> list[str]:
 
 
 def _resolvers(thread: Thread) -> list[str]:
-    """We resolve what is fixed, and with a personal token we do so under a maintainer's name."""
+    """Who resolved the thread, unless we did. With a personal token we do so under a maintainer's name."""
     by_us = has_reply(thread, ReplyMark()) and thread.resolved_by == thread.comments[0].author.login
     return [thread.resolved_by] if thread.resolved and thread.resolved_by and not by_us else []
 

@@ -16,7 +16,7 @@ _FILLER = frozenset("the and are but can for from has into its not that this whe
 
 
 def _words(text: str) -> set[str]:
-    """Stems of five letters are crude, and enough for titles. Chinese counts by character."""
+    """The text's words, cut to five letters: crude, and enough for titles. Chinese counts by character."""
     found = re.findall(r"[a-z0-9_]{3,}|[^\W\x00-\x7f]", text.lower())
     return {word if "_" in word else word[:5] for word in found if word not in _FILLER}
 
@@ -36,12 +36,12 @@ def _overlap(one: Finding, other: Finding) -> bool:
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
-    """The gravest first; among equals, those that break a rule of the project."""
+    """Sort findings, the gravest first; among equals, those that break a rule of the project."""
     return sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), not f.memory, f.path, f.line, f.title))
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Ranked, with one finding for each fault. Different faults on one line both stay."""
+    """Rank the findings, and keep one for each fault. Different faults on one line both stay."""
 
     def same(one: Finding, other: Finding) -> bool:
         return _overlap(one, other) and bool(
@@ -61,7 +61,7 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _closeness(new: Finding, earlier: Earlier) -> float:
-    """0 for different findings. The earlier one has been moved to where its quote is now, unless that is gone."""
+    """Score how surely `new` repeats `earlier`, or 0. `earlier` has been moved to its quote, unless that is gone."""
     old = earlier.finding
     if new.id == old.id:
         return 4
@@ -95,7 +95,7 @@ def recognise(findings: Sequence[Finding], earlier: Sequence[Earlier]) -> list[F
 
 
 def raised_again(old: Finding, new: Finding) -> Finding:
-    """It keeps the words that people have seen, and takes its place from the code as it is now."""
+    """Update a repeated finding. It keeps the words that people have seen, and moves to where the code is now."""
     severity = min(old.severity, new.severity, key=SEVERITIES.index)
     place = new.model_dump(include={"path", "line", "end_line", "quote", "deleted", "suggestion"})
     return old.model_copy(update={**place, "severity": severity})

@@ -34,7 +34,7 @@ _JOKES = re.compile(r"\b(?:lol|lmao|(?:ha){2,}|jk|kidding|it's a feature)\b|å“ˆå
 
 
 def own_words(body: str) -> str:
-    """Without the lines that quote someone else, who may have no write access."""
+    """The comment without the lines that quote someone else, who may have no write access."""
     return re.sub(r"^[ \t]*>.*\n?", "", body.replace("\r\n", "\n"), flags=re.MULTILINE).strip()
 
 
