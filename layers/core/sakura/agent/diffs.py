@@ -9,6 +9,7 @@ from sakura.change.diff import FileDiff
 from sakura.change.render import render_diff, split_diff
 from sakura.model.tokens import estimate, head
 from sakura.text.lines import shorten
+from sakura.text.packing import pack
 
 _FOOTER_TOKENS = 30
 
@@ -40,15 +41,8 @@ class DiffReader:
         return {path for path, pages in self._pages.items() if self._shown.issuperset(pages)}
 
     async def _list(self, arguments: ListChangedFiles) -> str:
-        pages: list[list[str]] = [[]]
-        used = 0
-        for row in map(_row, self._diffs.values()):
-            if pages[-1] and used + estimate(row) >= self._page_tokens:
-                pages.append([])
-                used = 0
-            pages[-1].append(row)
-            used += estimate(row) + 1
-        return _pick(_numbered(["\n".join(rows) or "No file is changed." for rows in pages]), arguments.page)
+        pages = pack(map(_row, self._diffs.values()), lambda row: estimate(row) + 1, self._page_tokens)
+        return _pick(_numbered(["\n".join(rows) for rows in pages] or ["No file is changed."]), arguments.page)
 
     async def _get(self, arguments: GetFileDiff) -> str:
         diff = self._find(arguments.file_path)

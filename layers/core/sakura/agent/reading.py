@@ -16,6 +16,7 @@ from sakura.ports.snapshots import read_text, stream
 from sakura.text.encoding import decode, is_binary
 from sakura.text.globs import matcher
 from sakura.text.lines import lines_of, shorten
+from sakura.text.paths import clean_path
 
 PAGE_LINES = 500
 PAGE_TOKENS = 8000
@@ -54,10 +55,10 @@ def reading_tools(snapshot: Snapshot, *, hidden: Callable[[str], bool] = lambda 
 
 def tidy_path(path: str) -> str:
     """A path as git spells it, from however a model did. The root is the empty string."""
-    tidy = posixpath.normpath(path.strip().replace("\\", "/").lstrip("/"))
+    tidy = clean_path(path)
     if tidy.partition("/")[0] == "..":
         raise ToolError(f"{path} is outside the repository. Give a path from its root.")
-    return "" if tidy == "." else tidy
+    return tidy
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Turns a list of changed files into their diffs, or into the reason why one will not be read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -17,6 +17,7 @@ from sakura.settings import Settings
 from sakura.text.encoding import decode, is_binary
 from sakura.text.globs import matcher
 from sakura.text.lines import lines_of
+from sakura.text.packing import pack
 from sakura.text.translation import Speaker
 
 MAX_FILE_BYTES = 10_000_000
@@ -70,7 +71,8 @@ async def collect(changes: Changes, base: Snapshot, head: Snapshot, settings: Se
             diffs[file.path] = file.diff(skipped=reason)
         elif hunks := _given_hunks(file):
             diffs[file.path] = _judged(file, hunks, say, anchorable=True)
-    for chunk in _chunks([file for file in files if _needs_content(file, diffs.get(file.path), head)]):
+    wanting = [file for file in files if _needs_content(file, diffs.get(file.path), head)]
+    for chunk in pack(wanting, lambda file: file.size, CHUNK_BYTES):
         diffs |= await _from_contents(chunk, diffs, base, head, rules)
     return [diffs.get(file.path) or _too_large(file, say) for file in sorted(files, key=lambda file: file.path)]
 
@@ -104,19 +106,6 @@ def _needs_content(file: _File, diff: FileDiff | None, head: Snapshot) -> bool:
 def _garbled(file: _File) -> bool:
     """GitHub's patches are UTF-8, whatever the file is."""
     return "\ufffd" in (file.change.patch or "")
-
-
-def _chunks(files: Sequence[_File]) -> Iterator[list[_File]]:
-    chunk: list[_File] = []
-    size = 0
-    for file in files:
-        chunk.append(file)
-        size += file.size
-        if size > CHUNK_BYTES:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 async def _from_contents(

@@ -11,10 +11,12 @@ Each line has a number, then its sign, then its text. A `-` line is numbered in 
 
 import json
 from collections.abc import Iterator
+from operator import itemgetter
 
 from sakura.change.diff import FileDiff, Hunk, Line
 from sakura.model.tokens import estimate
 from sakura.text.lines import shorten
+from sakura.text.packing import pack
 
 _MAX_HEADING_CHARS = 80
 _MIN_PIECE_TOKENS = 16
@@ -33,31 +35,16 @@ def split_diff(diff: FileDiff, tokens: int) -> list[FileDiff]:
     if estimate(render_diff(diff)) <= tokens:
         return [diff]
     room = tokens - _cost(_title(diff))
-    parts: list[list[Hunk]] = [[]]
-    used = 0
-    for hunk in diff.hunks:
-        for piece, cost in _pieces(hunk, room):
-            if parts[-1] and used + cost > room:
-                parts.append([])
-                used = 0
-            parts[-1].append(piece)
-            used += cost
-    return [diff.model_copy(update={"hunks": tuple(hunks)}) for hunks in parts]
+    parts = pack((piece for hunk in diff.hunks for piece in _pieces(hunk, room)), itemgetter(1), room)
+    return [diff.model_copy(update={"hunks": tuple(hunk for hunk, _ in part)}) for part in parts] or [diff]
 
 
 def _pieces(hunk: Hunk, tokens: int) -> Iterator[tuple[Hunk, int]]:
     heading = _cost(_heading(hunk))
     room = max(tokens - heading, _MIN_PIECE_TOKENS)
-    lines: list[Line] = []
-    used = 0
-    for whole in hunk.lines:
-        for line, cost in _wrapped(whole, room):
-            if lines and used + cost > room:
-                yield hunk.model_copy(update={"lines": tuple(lines)}), heading + used
-                lines, used = [], 0
-            lines.append(line)
-            used += cost
-    yield hunk.model_copy(update={"lines": tuple(lines)}), heading + used
+    for piece in pack((part for line in hunk.lines for part in _wrapped(line, room)), itemgetter(1), room):
+        lines, costs = zip(*piece, strict=True)
+        yield hunk.model_copy(update={"lines": lines}), heading + sum(costs)
 
 
 def _wrapped(line: Line, tokens: int) -> Iterator[tuple[Line, int]]:

@@ -7,6 +7,7 @@ from sakura.cli.output import receipt_options, show_receipt
 from sakura.errors import InputError
 from sakura.hosts.terminal import working_changes
 from sakura.review.checks_only import check_changes, check_everything
+from sakura.text.paths import clean_path
 
 
 @click.command("check")
@@ -31,7 +32,7 @@ async def command(
     if everything and base:
         raise InputError("--base does not go with --all, which compares nothing")
     call = call.with_setting("fail_on", fail_on)
-    folders = tuple(path.replace("\\", "/").removeprefix("./").rstrip("/") + "/" for path in paths)
+    folders = tuple(f"{clean_path(path) or '.'}/" for path in paths)
 
     def wanted(path: str) -> bool:
         return not folders or "./" in folders or f"{path}/".startswith(folders)

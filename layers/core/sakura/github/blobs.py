@@ -8,6 +8,7 @@ from sakura.github.remote import Remote
 from sakura.github.waiting import together
 from sakura.ports.files import TreeFile
 from sakura.ports.snapshots import blob_id
+from sakura.text.packing import pack
 
 BATCH_FILES = 100
 BATCH_BYTES = 2_000_000
@@ -28,18 +29,8 @@ async def fetch_blob(remote: Remote, blob: str) -> bytes:
 
 
 def batches(files: Mapping[str, TreeFile]) -> Iterator[dict[str, TreeFile]]:
-    batch: dict[str, TreeFile] = {}
-    size = 0
-    for path, file in files.items():
-        if file.size > LARGEST_TEXT:
-            continue
-        if len(batch) == BATCH_FILES or size + file.size > BATCH_BYTES:
-            yield batch
-            batch, size = {}, 0
-        batch[path] = file
-        size += file.size
-    if batch:
-        yield batch
+    small = [(path, file) for path, file in files.items() if file.size <= LARGEST_TEXT]
+    return map(dict, pack(small, lambda item: item[1].size, BATCH_BYTES, most=BATCH_FILES))
 
 
 async def _fetch_batch(remote: Remote, commit: str, files: Mapping[str, TreeFile]) -> dict[str, bytes]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from sakura.errors import InputError
 from sakura.ports.files import MEMORY_FOLDER
+from sakura.text.paths import with_slashes
 
 FOLDER = MEMORY_FOLDER
 OVERVIEW = f"{FOLDER}SAKURA.md"
@@ -41,7 +42,7 @@ def check_path(path: str) -> str:
 
 def full_path(typed: str) -> str:
     """`rules/a.md` or `.sakura/rules/a.md`, as a person or a model types it, checked and from the root."""
-    path = typed.strip().replace("\\", "/").removeprefix("./")
+    path = with_slashes(typed)
     if path.startswith("/"):
         raise InputError(f"{typed!r} is outside {FOLDER}; give a path relative to it, like rules/naming.md")
     return check_path(FOLDER + path.removeprefix(FOLDER))

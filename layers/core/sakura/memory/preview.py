@@ -7,6 +7,7 @@ from sakura.memory.recall import recall
 from sakura.ports.files import Snapshot
 from sakura.records import Record
 from sakura.settings import Settings
+from sakura.text.paths import clean_path
 
 
 class PromptPreview(Record):
@@ -29,5 +30,5 @@ async def preview(trusted: Snapshot, settings: Settings, paths: Iterable[str] = 
 def _files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[str]:
     """A folder stands for its files, and a file that is yet to be written for itself."""
     for typed in paths:
-        path = typed.replace("\\", "/").removeprefix("./").strip("/")
-        yield from [file for file in snapshot.files if path == "." or file.startswith(f"{path}/")] or [path]
+        path = clean_path(typed)
+        yield from [file for file in snapshot.files if not path or file.startswith(f"{path}/")] or [path]

@@ -2,7 +2,6 @@
 
 import difflib
 import math
-import posixpath
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from sakura.ports.snapshots import read_texts
 from sakura.search.finder import Hit
 from sakura.search.passages import without_front_matter
 from sakura.text.lines import shorten
+from sakura.text.paths import clean_path
 
 RESULTS = 5
 PAGE_CHARS = 8000
@@ -100,10 +100,10 @@ class MemoryTools:
 
 def _within(typed: str) -> str:
     """`rules/a.md`, whether or not `.sakura/` was typed before it."""
-    path = posixpath.normpath(typed.strip().replace("\\", "/").lstrip("/")) + "/"
+    path = clean_path(typed) + "/"
     if path.startswith("../"):
         raise ToolError("This tool reads only inside .sakura/. Give a path like rules/naming.md.")
-    return path.removeprefix("./").removeprefix(FOLDER).rstrip("/")
+    return path.removeprefix(FOLDER).rstrip("/")
 
 
 def _folder(name: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 
 from sakura.ports.files import Snapshot, TreeFile
 from sakura.text.encoding import decode
+from sakura.text.packing import pack
 
 CHUNK_BYTES = 4_000_000
 
@@ -36,15 +37,7 @@ async def read_text(snapshot: Snapshot, path: str) -> str | None:
 
 async def stream(snapshot: Snapshot, paths: Iterable[str]) -> AsyncIterator[tuple[str, bytes]]:
     """Read many files while holding only a few megabytes of them."""
-    chunks: list[list[str]] = [[]]
-    size = 0
-    for path in paths:
-        if file := snapshot.files.get(path):
-            if size > CHUNK_BYTES:
-                chunks.append([])
-                size = 0
-            chunks[-1].append(path)
-            size += file.size
-    for chunk in chunks:
+    files = snapshot.files
+    for chunk in pack((path for path in paths if path in files), lambda path: files[path].size, CHUNK_BYTES):
         for item in (await snapshot.read(chunk)).items():
             yield item

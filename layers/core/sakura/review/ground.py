@@ -1,6 +1,5 @@
 """Ties each finding to code that exists, and keeps only suggestions that apply cleanly."""
 
-import posixpath
 import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from sakura.review.answers import Claim
 from sakura.review.quotes import Source, Span, squeeze, unfenced
 from sakura.text.encoding import decode, encoding_of
 from sakura.text.lines import lines_of, shorten
+from sakura.text.paths import clean_path
 
 MAX_FILE_BYTES = 10_000_000
 MAX_LINES = 60
@@ -51,7 +51,7 @@ async def read_sides(head: Snapshot, diffs: Mapping[str, FileDiff], paths: Itera
 
 def spellings(path: str) -> list[str]:
     """The paths that a model may mean: it also writes `./x`, `/x`, `b/x` and backslashes."""
-    clean = posixpath.normpath(path.strip().replace("\\", "/")).lstrip("/")
+    clean = clean_path(path)
     return [path, clean, clean.removeprefix("a/"), clean.removeprefix("b/")]
 
 

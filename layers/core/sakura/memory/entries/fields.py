@@ -11,6 +11,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import BeforeValidator
 
 from sakura.text.globs import usable
+from sakura.text.paths import with_slashes
 
 CategoryName = Literal["conventions", "patterns", "issues", "decisions"]
 TypeName = Literal["user", "feedback", "project", "reference"]
@@ -50,7 +51,7 @@ def _list(value: object, separator: str) -> tuple[str, ...]:
 
 
 def _path(value: object) -> str:
-    return _line(value).replace("\\", "/").removeprefix("./")
+    return with_slashes(_line(value))
 
 
 def _paths(value: object) -> tuple[str, ...]:

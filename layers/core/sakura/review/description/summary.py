@@ -12,6 +12,7 @@ from sakura.review.fingerprints import any_file_left, fingerprint, unseen
 from sakura.review.plan import Plan
 from sakura.review.threads.history import DescribedBlock
 from sakura.text.lines import shorten
+from sakura.text.packing import pack
 from sakura.text.prompts import instructions, render
 
 MOST_CHARS = 6000
@@ -38,17 +39,7 @@ def diff_parts(diffs: Iterable[FileDiff], size: int) -> list[list[str]]:
 
 
 def _groups(texts: Iterable[str], size: int, least: int = 1) -> Iterator[list[str]]:
-    group: list[str] = []
-    used = 0
-    for text in texts:
-        cost = estimate(text) + 1
-        if len(group) >= least and used + cost > size:
-            yield group
-            group, used = [], 0
-        group.append(text)
-        used += cost
-    if group:
-        yield group
+    return pack(texts, lambda text: estimate(text) + 1, size, least=least)
 
 
 async def _summarise(
