@@ -24,7 +24,7 @@ class GetFileDiff(Arguments):
 
 
 class DiffReader:
-    """Make one for each conversation. Pages of up to a fifth of `room(...)` always reach the model whole."""
+    """Serves diffs to one conversation. Pages of up to a fifth of `room(...)` always reach the model whole."""
 
     def __init__(self, diffs: Iterable[FileDiff], page_tokens: int) -> None:
         self._diffs = {diff.path: diff for diff in diffs}

@@ -54,7 +54,7 @@ def reading_tools(snapshot: Snapshot, *, hidden: Callable[[str], bool] = lambda 
 
 
 def tidy_path(path: str) -> str:
-    """A path as git spells it, from however a model did. The root is the empty string."""
+    """Turn a path as a model wrote it into the path as git spells it. The root is the empty string."""
     tidy = clean_path(path)
     if tidy.partition("/")[0] == "..":
         raise ToolError(f"{path} is outside the repository. Give a path from its root.")
@@ -163,7 +163,7 @@ def _page(path: str, lines: list[str], start_line: int | None, end_line: int | N
 
 
 def _matches(path: str, text: str, query: str) -> Iterator[str]:
-    """A query in lower case matches any case."""
+    """Yield the file's lines that hold the query. A query in lower case matches any case."""
     haystack = text.lower() if query.islower() else text
     if (at := haystack.find(query)) < 0:
         return
@@ -178,7 +178,7 @@ def _matches(path: str, text: str, query: str) -> Iterator[str]:
 
 
 def _alternatives(glob: str) -> list[str]:
-    """`*.{ts,tsx}` as two patterns: models write braces, which gitignore's syntax lacks."""
+    """Expand `*.{ts,tsx}` to two patterns: models write braces, which gitignore's syntax lacks."""
     before, _, rest = glob.partition("{")
     choices, closed, after = rest.partition("}")
     return [before + choice.strip() + after for choice in choices.split(",")] if closed else [glob]

@@ -27,7 +27,7 @@ class StateMachine:
         return states
 
     async def start(self, job: Job) -> None:
-        """The execution is named after the job, so a duplicate finds it there and starts nothing."""
+        """Start the job's execution. It is named after the job, so a duplicate finds it there and starts nothing."""
         state = json.dumps({"job": job.model_dump(mode="json")})
         with suppress(self._states.exceptions.ExecutionAlreadyExists):
             await asyncio.to_thread(self._states.start_execution, stateMachineArn=self.arn, name=job.id, input=state)

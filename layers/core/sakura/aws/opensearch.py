@@ -115,7 +115,7 @@ class OpenSearchIndex:
                 raise
 
     async def _run[T](self, work: Callable[[], T]) -> T:
-        """In a thread, and again while the server wakes: all that we send is safe to send twice."""
+        """Run a request in a thread, and again while the server wakes: all that we send is safe to send twice."""
         from botocore.exceptions import BotoCoreError
         from opensearchpy import ConnectionTimeout, OpenSearchException, TransportError
 

@@ -22,7 +22,7 @@ class AwsSecret:
 
 
 def recent_secret(secret: str) -> str:
-    """For a function that anyone can call: however many do, Secrets Manager is asked once in a while."""
+    """Read a secret through a short cache, so that a function that anyone can call seldom asks Secrets Manager."""
     return _read_once(secret, time.monotonic() // RECENT_SECONDS)
 
 

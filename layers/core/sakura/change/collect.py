@@ -104,7 +104,7 @@ def _needs_content(file: _File, diff: FileDiff | None, head: Snapshot) -> bool:
 
 
 def _garbled(file: _File) -> bool:
-    """GitHub's patches are UTF-8, whatever the file is."""
+    """Whether the patch has lost characters. GitHub's patches are UTF-8, whatever the file is."""
     return "\ufffd" in (file.change.patch or "")
 
 
@@ -157,7 +157,7 @@ def _computed(file: _File, old: bytes | None, new: bytes | None, say: Speaker) -
 
 
 def _is_binary(path: str, content: bytes) -> bool:
-    """A stray NUL makes git call a file binary, and would be a way to hide source code."""
+    """Whether a file is binary. Source with a stray NUL is not, though git says so: that would be a way to hide it."""
     stray = kinds.language_by_name(path) and content.count(0) * 20 < len(content) and _is_utf8(content)
     return is_binary(content) and not stray
 
@@ -180,7 +180,7 @@ def _side(hunk: Hunk, without: str) -> list[str]:
 
 
 def _too_large(file: _File, say: Speaker, *, text: bool = False) -> FileDiff:
-    """What a person may have written is owed a reading, so leaving it out makes the review partial."""
+    """A diff for a file too large to read. If a person may have written it, it makes the review partial."""
     size = f"{max(file.size, len(file.change.patch or '')) / 1e6:.1f} MB"
     if kinds.is_hand_written(file.path) or (text and not kinds.is_data(file.path)):
         return file.diff(unread=say("too large to read ({size}); split it, or add it to ignore_paths", size=size))

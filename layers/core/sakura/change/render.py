@@ -31,7 +31,7 @@ def render_diff(diff: FileDiff) -> str:
 
 
 def split_diff(diff: FileDiff, tokens: int) -> list[FileDiff]:
-    """Parts that each render within `tokens`, cut between hunks where possible. No character is left out."""
+    """Split a diff into parts that render within `tokens`, between hunks where possible. Nothing is left out."""
     if estimate(render_diff(diff)) <= tokens:
         return [diff]
     room = tokens - _cost(_title(diff))
@@ -48,7 +48,7 @@ def _pieces(hunk: Hunk, tokens: int) -> Iterator[tuple[Hunk, int]]:
 
 
 def _wrapped(line: Line, tokens: int) -> Iterator[tuple[Line, int]]:
-    """A line that is too long by itself goes on in further lines of the same number."""
+    """Yield a line with its cost. One that is too long by itself goes on in further lines of the same number."""
     cost = _cost(_row(line))
     if cost <= tokens or len(line.text) < 2:
         yield line, cost

@@ -36,7 +36,7 @@ async def command(call: Invocation) -> None:
 
 
 def _in_effect(resolved: Resolved) -> dict[str, Setting]:
-    """A key that is unset shows the value that stands in for it."""
+    """Each setting's value and origin. A key that is unset shows the value that stands in for it."""
     settings, origins = resolved.settings, resolved.origins
     shown = {key: Setting(value, origins.get(key, DEFAULT)) for key, value in flatten(settings.model_dump()).items()}
     if not settings.summary_model:

@@ -74,6 +74,6 @@ async def _show_change(call: Invocation, base: str | None) -> None:
 
 
 def _show(call: Invocation, drawing: Drawing) -> None:
-    """Notes are Mermaid comments, so that the output can be pasted or piped as it is."""
+    """Print a drawing. Notes are Mermaid comments, so that the output can be pasted or piped as it is."""
     notes = drawing.notes if drawing.mermaid else ["No source file to draw."]
     call.emit(None, "\n    %% ".join([drawing.mermaid or "graph TD", *notes]))

@@ -25,7 +25,7 @@ class LazyGroup(click.Group):
             self.add_command(click.Command(command, short_help=entry.summary))
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        """As a program. Most of its objects are libraries, which the garbage collector would search in vain."""
+        """Run as a program, collecting garbage less often: most objects are libraries', and never garbage."""
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
         return super().__call__(*arguments, **options)

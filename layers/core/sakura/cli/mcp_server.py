@@ -29,7 +29,7 @@ _RESULTS = 8
 
 
 class _Tools:
-    """A method's docstring is what the agent is told of that tool."""
+    """The MCP tools. A method's docstring is what the agent is told of that tool."""
 
     def __init__(self, root: Path, sets: Sequence[str]) -> None:
         self._root, self._sets = root, sets
@@ -83,7 +83,7 @@ class _Tools:
 
     @asynccontextmanager
     async def _open(self) -> AsyncIterator[Project]:
-        """Anew for each call, since the agent edits files between them."""
+        """Open the project anew for each call, since the agent edits files between them."""
         try:
             async with open_project(self._root, self._sets) as project:
                 yield project
@@ -91,7 +91,7 @@ class _Tools:
             raise ToolError(str(error)) from error
 
     def _relative(self, path: str) -> str:
-        """Agents often give absolute paths."""
+        """A path from the repository's root. Agents often give absolute ones."""
         return Path(path).relative_to(self._root).as_posix() if Path(path).is_relative_to(self._root) else path
 
 

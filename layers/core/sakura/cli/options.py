@@ -44,7 +44,7 @@ class Invocation:
     progress: LiveProgress = field(default_factory=LiveProgress)
 
     def with_setting(self, key: str, value: str | None) -> Self:
-        """For an option that stands for a setting, and outranks `--set`. None: it was not given."""
+        """Add the setting that an option stands for, which outranks `--set`. None: it was not given."""
         return self if value is None else replace(self, sets=(*self.sets, f"{key}={value}"))
 
     def project(self, *, learn: bool = False) -> AbstractAsyncContextManager[Project]:
@@ -54,13 +54,13 @@ class Invocation:
         return open_github_project(repository, self.sets, progress=self.progress, learn=learn, learned=self.report)
 
     async def trusted(self, project: Project) -> tuple[Snapshot, Settings]:
-        """As `project.trusted()`, with the settings' warnings shown."""
+        """The trusted files and settings, with the settings' warnings shown."""
         snapshot, resolved = await project.trusted()
         self.warn(*resolved.warnings)
         return snapshot, resolved.settings
 
     def emit(self, json_value: object, text: RenderableType) -> None:
-        """The command's result, on standard output."""
+        """Print the command's result on standard output."""
         if self.json:
             self.emit_json(json_value)
         else:
@@ -76,7 +76,7 @@ class Invocation:
         write_raw(sys.stdout, text + "\n")
 
     def note(self, message: str) -> None:
-        """On standard error, as are warnings."""
+        """Print a message on standard error, as warnings are."""
         self._tell("", message, "")
 
     def warn(self, *messages: str) -> None:

@@ -33,7 +33,7 @@ def receipt_options(callback: Callable[..., None]) -> Callable[..., None]:
 def show_receipt(
     call: Invocation, receipt: Receipt, settings: Settings, output_format: str = "text", *, model_expected: bool = False
 ) -> Exit:
-    """`model_expected`: a receipt of checks alone is less than was asked for, so say how to set a model."""
+    """Print a receipt, and return the exit code. `model_expected`: say how to set a model if only checks ran."""
     say = settings.say
     lacks_model = model_expected and receipt.status == "checks_only"
     if output_format == "text" and not call.json:

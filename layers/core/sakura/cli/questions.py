@@ -73,7 +73,7 @@ def _yes_or_no(answer: str) -> str:
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """Asyncio takes Ctrl-C as a wish to cancel, which a blocked read would not notice until the next line."""
+    """Let Ctrl-C interrupt a blocked read. Asyncio would only ask to cancel, unnoticed until the next line."""
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         yield

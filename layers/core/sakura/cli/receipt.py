@@ -126,7 +126,7 @@ def _highlighted(rows: list[str], path: str) -> list[Text]:
 
 
 def _prose(markdown: str, style: str = "") -> Text:
-    """As it was written: rendering Markdown would swallow `List<T>`, and hide where a link leads."""
+    """Show Markdown as it was written: rendering would swallow `List<T>`, and hide where a link leads."""
     text = Text(visible(markdown.strip()).expandtabs(4), style)
     for span in re.finditer(r"`[^`\n]+`", text.plain):
         text.stylize(PINK, *span.span())

@@ -65,6 +65,6 @@ async def command(
 
 
 def _settings_used(project: Project) -> Settings:
-    """Without asking GitHub again. A review that failed before it had a plan never saw the repository's."""
+    """The settings that the review used, with no new request. If it had no plan, it never saw the repository's."""
     plan = next((record for record in project.loaded.values() if isinstance(record, Plan)), None)
     return plan.settings if plan else project.layers.without_repository().settings

@@ -17,12 +17,12 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\
 
 
 def visible(text: str) -> str:
-    """With each control character but the tab and the newline spelt out, as in `\\x1b`."""
+    """Spell out each control character but the tab and the newline, as in `\\x1b`."""
     return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def write(stream: TextIO, content: RenderableType) -> None:
-    """A string goes out as it is, made `visible`. In rich content, the caller has seen to that."""
+    """Write a string, made `visible`, or rich content, in which the caller has seen to that."""
     if isinstance(content, str):
         text = visible(content).removesuffix("\n") + "\n" if content else ""
     else:
@@ -50,7 +50,7 @@ def _console(stream: TextIO) -> Console:
 
 
 class LiveProgress:
-    """One line on standard error, if that is a terminal. It is gone before anything else is written."""
+    """Shows progress in one line on standard error, if that is a terminal. It is gone before other output."""
 
     def __init__(self) -> None:
         self._line: Progress | None = None

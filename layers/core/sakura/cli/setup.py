@@ -96,7 +96,7 @@ async def command(call: Invocation, stack: str | None, region: str | None, profi
 
 
 def _settings(call: Invocation, flags: dict[str, Any]) -> dict[str, object]:
-    """An unknown key is refused here: stored, it would warn in every review."""
+    """The settings to store, from the flags. An unknown key is refused: stored, it would warn in every review."""
     given = {**Layers.from_environment(call.sets).overrides}
     given |= {key: flags[flag] for flag, key in _SETTING_FLAGS.items() if flags[flag] is not None}
     return {find_key(name).name: find_key(name).read(value) for name, value in given.items()}

@@ -50,7 +50,7 @@ class Recipe(Record):
 
 
 def read_recipes(data: bytes) -> list[Recipe]:
-    """Raises InputError, which names the cause but not the file."""
+    """Parse a file of cases. Raises InputError, which names the cause but not the file."""
     try:
         listed = json.loads(decode(data))
     except (ValueError, RecursionError) as error:

@@ -32,7 +32,7 @@ class _Releases:
 
 
 async def load_cases(file: Path, names: Collection[str], folders: Sequence[Path], progress: Progress) -> list[Case]:
-    """Those with the names (none: all). A repository with a case's name in one of `folders` is taken for it."""
+    """Load the named cases (none: all). A repository with a case's name in one of `folders` is taken for it."""
     recipes, cases = _read(file), list[Case]()
     if unknown := set(names) - {recipe.name for recipe in recipes}:
         raise InputError(f"{file} has no case {min(unknown)!r}; it has {', '.join(each.name for each in recipes)}")

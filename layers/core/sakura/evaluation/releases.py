@@ -57,7 +57,7 @@ def _read_wheel(archive: Path) -> dict[str, bytes]:
 
 
 def _read_tarball(archive: Path) -> dict[str, bytes]:
-    """npm keeps everything under one folder."""
+    """The files of an npm tarball, without the one folder that holds them all."""
     with tarfile.open(archive) as tarball:
         members = [member for member in tarball if member.isfile()]
         _ensure_small(archive, sum(member.size for member in members))

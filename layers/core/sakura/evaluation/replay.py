@@ -90,7 +90,7 @@ async def replay(project: Project, cases: Sequence[Case], wanted: Sequence[Memor
 
 
 def scores(replayed: Sequence[Replayed], wanted: Sequence[MemorySwitch]) -> Mapping[MemorySwitch, Score]:
-    """A case that failed on one side is left out of both, so that the two can be compared."""
+    """Score each side. A case that failed on one is left out of both, so that the two can be compared."""
     return {memory: Score.of([case.reviews[memory] for case in replayed if not case.failure]) for memory in wanted}
 
 

@@ -34,7 +34,7 @@ class Figure(Record):
 
     @classmethod
     def share(cls, hits: int, n: int) -> Self:
-        """Wilson's interval, which holds for small counts and for 0% or 100%."""
+        """A proportion with Wilson's interval, which holds for small counts and for 0% or 100%."""
         if not n:
             return cls()
         centre, spread = hits + _Z**2 / 2, _Z * sqrt(hits * (n - hits) / n + _Z**2 / 4)
@@ -43,7 +43,7 @@ class Figure(Record):
 
     @classmethod
     def mean(cls, values: Sequence[float]) -> Self:
-        """A bootstrap over the cases, seeded so that the same reviews give the same report."""
+        """A mean with a bootstrap interval, seeded so that the same reviews give the same report."""
         if len(values) < 2:
             return cls(value=next(iter(values), None), n=len(values))
         draw = random.Random(0)

@@ -25,7 +25,7 @@ class SignedOut(Denied):
 
 
 def rest_failure(response: httpx.Response, what: str) -> SakuraError | None:
-    """`what` names the request, for the message."""
+    """The error that a REST response means, or None. `what` names the request, for the message."""
     if response.is_success:
         return None
     status, reason = response.status_code, _reason(response)
@@ -43,7 +43,7 @@ def rest_failure(response: httpx.Response, what: str) -> SakuraError | None:
 
 
 def graphql_failure(answer: Reply, what: str) -> SakuraError | None:
-    """GraphQL reports limits and denials with status 200."""
+    """The error that a GraphQL answer means, or None. GraphQL reports limits and denials with status 200."""
     response, body = answer
     errors = body.get("errors") or []
     if not errors:

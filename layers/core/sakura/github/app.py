@@ -68,7 +68,7 @@ class App:
         return str((await self.client.get("/app/hook/config")).get("url") or "")
 
     async def deliveries(self, since: datetime | None = None, limit: int = 10_000) -> list[Delivery]:
-        """Newest first."""
+        """The App's webhook deliveries, newest first."""
         found: list[Delivery] = []
         async for page in self.client.pages("/app/hook/deliveries"):
             recent = [each for each in map(Delivery.model_validate, page) if not since or each.delivered_at >= since]
@@ -84,11 +84,11 @@ class App:
         return list(map(_installation, await self.client.get_all("/app/installations")))
 
     async def installation_on(self, repository: str) -> Installation:
-        """Raises NotFound if the App is not installed on `owner/repo`."""
+        """The App's installation on `owner/repo`. Raises NotFound if there is none."""
         return _installation(await self.client.get(f"/repos/{quote(repository)}/installation"))
 
     async def repositories(self, installation: int) -> list[str]:
-        """As `owner/repo`."""
+        """The installation's repositories, as `owner/repo`."""
         if not isinstance(app := self.client.credentials, AppAuth):
             raise InputError("only the App itself can list an installation's repositories")
         pages = self.client.using(app.installation(installation)).pages(
@@ -97,7 +97,7 @@ class App:
         return [repository["full_name"] async for page in pages for repository in page]
 
     async def convert_manifest(self, code: str) -> CreatedApp:
-        """The last step of the manifest flow."""
+        """Exchange the manifest flow's code for the new App and its secrets."""
         try:
             app = await self.client.create(f"/app-manifests/{quote(code, safe='')}/conversions")
         except NotFound:
@@ -128,5 +128,5 @@ def _installation(installation: Json) -> Installation:
 
 
 def _name(account: Json | None) -> str:
-    """An enterprise has a slug where users and organisations have a login."""
+    """An account's name. An enterprise has a slug where users and organisations have a login."""
     return str(account.get("login") or account.get("slug") or "") if account else ""

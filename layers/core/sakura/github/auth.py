@@ -39,7 +39,7 @@ class AppAuth:
         self._private_key = private_key.replace("\\n", "\n").strip()
 
     def installation(self, installation: int, repository: str | None = None) -> "InstallationAuth":
-        """With `owner/repo`, the token opens that repository alone."""
+        """Credentials for an installation. With `owner/repo`, the token opens that repository alone."""
         return InstallationAuth(self, installation, repository)
 
     async def token(self, client: Client) -> str:

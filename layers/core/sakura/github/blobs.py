@@ -17,7 +17,7 @@ LARGEST_TEXT = 500_000
 
 
 async def fetch_texts(remote: Remote, commit: str, files: Mapping[str, TreeFile]) -> dict[str, bytes]:
-    """By blob id, those of the files that GraphQL gives exactly. It re-encodes Latin-1, and has no binaries."""
+    """Fetch, by blob id, the files that GraphQL gives exactly. It re-encodes Latin-1, and has no binaries."""
     found = await together(_fetch_batch(remote, commit, batch) for batch in batches(files))
     return {blob: data for batch in found for blob, data in batch.items()}
 

@@ -45,7 +45,7 @@ class Credentials(Protocol):
 
 
 class Client:
-    """With no credentials it is anonymous, which is enough to finish creating an App."""
+    """Sends requests to GitHub. With no credentials it is anonymous, which is enough to finish creating an App."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class Client:
         return (await self._get(path, query)).body
 
     async def pages(self, path: str, *, key: str | None = None, **query: str | int) -> AsyncIterator[list[Json]]:
-        """A list, page by page, for callers that may stop early. `key` names the list inside an object."""
+        """Yield a list page by page, for callers that may stop early. `key` names the list inside an object."""
         following: Mapping[str, str | int] | None = query | {"per_page": PAGE}
         while following is not None:
             response, body = await self._get(path, following)
@@ -89,7 +89,7 @@ class Client:
             following = _linked(response, "next")
 
     async def get_all(self, path: str) -> list[Json]:
-        """A whole list. Where the first page says how many there are, the others are fetched together."""
+        """Fetch a whole list. Where the first page says how many there are, the others are fetched together."""
         response, first = await self._get(path, {"per_page": PAGE})
         items: list[Json] = first
         if (last := _linked(response, "last")) and "page" in last:
@@ -103,15 +103,15 @@ class Client:
         return items
 
     async def write(self, method: str, path: str, body: Json | None = None) -> Any:
-        """A write that does no harm when it is repeated."""
+        """Send a write that does no harm when it is repeated."""
         return await self._write(method, path, body, repeatable=True)
 
     async def create(self, path: str, body: Json | None = None) -> Any:
-        """A write that must not happen twice. Raises Unavailable when its fate is unknown."""
+        """Send a write that must not happen twice. Raises Unavailable if it may or may not have happened."""
         return await self._write("POST", path, body, repeatable=False)
 
     async def query(self, what: str, document: str, /, **variables: object) -> Json:
-        """`what` says what is being read, for error messages."""
+        """Run a GraphQL query. `what` says what is being read, for error messages."""
         return await self._graphql(what, document, variables, repeatable=True)
 
     async def mutate(self, what: str, document: str, /, *, repeatable: bool, **variables: object) -> Json:
@@ -226,6 +226,6 @@ def _checked(api_url: str) -> str:
 
 
 def _linked(response: httpx.Response, relation: str) -> dict[str, str] | None:
-    """Only the link's query is used, so that the token goes to no other host."""
+    """The query of a paging link. The rest is not used, so that the token goes to no other host."""
     link = response.links.get(relation)
     return dict(httpx.URL(link["url"]).params) if link else None

@@ -30,7 +30,7 @@ LISTED_COMMITS = 20
 
 
 def trim(name: str, delivery: str, payload: Json) -> Json | None:
-    """None for a delivery that gives Sakura nothing to do."""
+    """Cut a delivery down to an Event's fields. None if it gives Sakura nothing to do."""
     action = payload.get("action", "")
     if action not in ACTIONS.get(name, ()) or not payload.get("installation"):
         return None

@@ -83,7 +83,7 @@ class GitHubConversation:
 
 
 def search_query(repository: str, words: Sequence[str]) -> str:
-    """A search in which every word is only a word. Empty if there is none to look for."""
+    """Build a search in which every word is only a word. Empty if there is none to look for."""
     scope = f"repo:{repository} is:issue "
     terms: list[str] = []
     for word in words:

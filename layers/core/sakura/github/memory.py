@@ -25,7 +25,7 @@ _PROTECTED = re.compile(r"rule violation|protected branch|branch protection|thro
 
 @dataclass(frozen=True)
 class Standing:
-    """Both branches at one moment."""
+    """The default branch and `sakura/memory` at one moment."""
 
     about: About
     proposal: Proposal

@@ -11,7 +11,7 @@ PAGE_INFO = "pageInfo { hasNextPage endCursor }"
 
 
 def actor(user: Json | None) -> Actor:
-    """From REST or GraphQL, which leaves `[bot]` out of a login. A deleted account is null in both."""
+    """Read a user from REST, or from GraphQL, which leaves `[bot]` out. A deleted account is null in both."""
     if not user:
         return Actor(login="ghost")
     login = user["login"]

@@ -36,7 +36,7 @@ class Overlay:
 
 
 async def overlay(common: Snapshot, default: Snapshot, branch: Snapshot) -> Overlay:
-    """`common` is the merge base of the other two."""
+    """Lay the branch's changes over the default branch. `common` is their merge base."""
     theirs, ours = _differing(common, default), _differing(common, branch)
     contested = {path for path in theirs & ours & _differing(default, branch) if path.startswith(MEMORY_FOLDER)}
     versions = await together(snapshot.read(contested) for snapshot in (common, default, branch))
@@ -52,7 +52,7 @@ async def overlay(common: Snapshot, default: Snapshot, branch: Snapshot) -> Over
 
 
 def merge_lines(common: bytes, theirs: bytes, ours: bytes) -> bytes:
-    """All of their edits, and those of ours that are to other lines."""
+    """Merge two versions of a file: all of their edits, and those of ours that are to other lines."""
     lines = _lines(common)
     edits = _edits(lines, _lines(theirs))
     edits += [edit for edit in _edits(lines, _lines(ours)) if not any(_clash(edit, other) for other in edits)]

@@ -28,7 +28,7 @@ class Pack:
 
 
 def add_to_pack(file: Path, blobs: Iterable[tuple[str, bytes]]) -> set[str]:
-    """Returns the ids that the pack now holds."""
+    """Add blobs to the pack, and return the ids that it now holds."""
     with closing(sqlite3.connect(file)) as table, table:
         table.execute("PRAGMA journal_mode = OFF")
         table.execute("PRAGMA synchronous = OFF")

@@ -77,7 +77,7 @@ class Proposals:
                 raise Conflict(f"{MEMORY_BRANCH} has moved") from None
 
     async def open(self, base: str) -> None:
-        """Safe to repeat, since GitHub refuses a second pull request between the same branches."""
+        """Open the pull request. Safe to repeat, since GitHub refuses a second one between the same branches."""
         pull = {"title": TITLE, "body": BODY, "head": MEMORY_BRANCH, "base": base}
         try:
             await self.remote.client.write("POST", self.remote.path("pulls"), pull)
@@ -93,7 +93,7 @@ class Proposals:
         return str(ref["object"]["sha"])
 
     async def _pulls(self, state: str) -> list[Json]:
-        """Naming the owner keeps out a fork's branch of the same name."""
+        """The branch's pull requests. Naming the owner keeps out a fork's branch of the same name."""
         head = f"{self.remote.owner}:{MEMORY_BRANCH}"
         pulls = await self.remote.client.get(self.remote.path("pulls"), head=head, state=state)
         return [pull for pull in pulls if pull["head"]["ref"] == MEMORY_BRANCH]

@@ -26,7 +26,7 @@ ABOUT = """query($owner: String!, $name: String!) {
 
 
 class GitHubRepository:
-    """Make one for each piece of work: it remembers who may write for as long as it lives."""
+    """One repository on GitHub. Make one for each piece of work: it remembers who may write as long as it lives."""
 
     def __init__(self, client: Client, name: str, blobs: Blobs, *, archive_bytes: int = ARCHIVE_BYTES) -> None:
         self._remote = Remote(client, name)

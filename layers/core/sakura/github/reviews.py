@@ -65,6 +65,6 @@ def _anchored(comment: InlineComment) -> Json:
 
 
 def _fitted(summary: str) -> str:
-    """GitHub counts a check run's text in bytes, of which a Chinese character has three."""
+    """Cut a check run's text to its limit, which GitHub counts in bytes: three for a Chinese character."""
     data = summary.encode()
     return summary if len(data) <= SUMMARY_BYTES else data[: SUMMARY_BYTES - 3].decode(errors="ignore") + "…"

@@ -1,4 +1,4 @@
-"""The proof that a webhook comes from GitHub."""
+"""Checks that a webhook comes from GitHub."""
 
 import hmac
 

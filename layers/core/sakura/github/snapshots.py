@@ -51,7 +51,7 @@ class GitHubSnapshot:
 
 
 class Snapshots:
-    """All snapshots of one repository share their content by blob id, so no file is fetched twice."""
+    """Makes one repository's snapshots. They share their content by blob id, so no file is fetched twice."""
 
     def __init__(self, remote: Remote, blobs: Blobs, archive_bytes: int = ARCHIVE_BYTES) -> None:
         self._remote = remote
@@ -72,7 +72,7 @@ class Snapshots:
         return str(comparison["merge_base_commit"]["sha"])
 
     async def contents(self, snapshot: GitHubSnapshot, files: Mapping[str, TreeFile]) -> dict[str, bytes]:
-        """By blob id."""
+        """The files' contents, by blob id."""
         paths = {file.blob: path for path, file in files.items()}
         found = self._held(paths, snapshot.pack)
         if len(found) == len(paths):
@@ -106,7 +106,7 @@ class Snapshots:
             excess -= len(self._fetched.pop(next(iter(self._fetched))))
 
     async def _blob(self, blob: str) -> bytes:
-        """Each costs a request, so it is kept for later steps and later commits."""
+        """Fetch one blob. Each costs a request, so it is kept for later steps and later commits."""
         key = self._remote.key(f"blobs/{blob}")
         if (data := await self._blobs.get(key)) is None:
             data = await fetch_blob(self._remote, blob)
@@ -114,7 +114,7 @@ class Snapshots:
         return data
 
     async def _commit(self, revision: str) -> str:
-        """Everything is kept by commit id, since a branch moves."""
+        """Resolve a revision to a commit id, by which everything is kept, since a branch moves."""
         if re.fullmatch(r"[0-9a-f]{40}", revision):
             return revision
         return str((await self._remote.client.get(self._remote.path(f"commits/{quote(revision, safe='')}")))["sha"])

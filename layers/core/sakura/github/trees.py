@@ -13,7 +13,7 @@ _MODES: dict[str, Mode] = {"100755": "executable", "120000": "symlink", "160000"
 
 
 async def fetch_tree(remote: Remote, tree: str, folder: str = "") -> dict[str, TreeFile]:
-    """`tree` is a tree's id or a commit's. A listing that GitHub cut short is walked folder by folder."""
+    """List the files of a tree or a commit. A listing that GitHub cut short is walked folder by folder."""
     path = remote.path(f"git/trees/{tree}")
     listing = await remote.client.get(path, recursive=1)
     if not listing.get("truncated"):

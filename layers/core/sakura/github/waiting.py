@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 
 async def together[T](work: Iterable[Awaitable[T]]) -> list[T]:
-    """Like `gather`, but the first failure stops the rest; unlike a TaskGroup, it is raised as itself."""
+    """Await all at once. Unlike `gather`, a failure stops the rest; unlike a TaskGroup, it is raised as itself."""
     tasks = [asyncio.ensure_future(each) for each in work]
     try:
         return await asyncio.gather(*tasks)

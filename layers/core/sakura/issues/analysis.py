@@ -70,7 +70,7 @@ class IssueContext:
     paths: Collection[str]
 
     def prompt(self, tokens: int) -> str:
-        """Within `tokens` if that can be done. A pasted log is cut before the rest is."""
+        """Render the prompt, within `tokens` if that can be done. A pasted log is cut before the rest is."""
         comments = [comment for comment in self.comments if not (comment.ours or comment.author.bot)]
         chars = 24_000
         while True:
@@ -88,7 +88,7 @@ class IssueContext:
             chars = chars * 2 // 3
 
     def believe(self, answer: SubmittedAnalysis) -> Analysis:
-        """Only files that exist, labels that the repository has, and issues that GitHub's search returned."""
+        """Keep only files that exist, labels that the repository has, and issues that GitHub's search returned."""
         spelled = {name.casefold(): name for name in self.labels}
         sure = (label.name.strip().casefold() for label in answer.labels if label.confidence >= LABEL_CONFIDENCE)
         named = (path if path in self.paths else _bare(path) for path in answer.files)
@@ -122,7 +122,7 @@ def _bare(path: str) -> str:
 
 
 def _both_ends(text: str, chars: int) -> str:
-    """A report starts with what happened, and a traceback ends with its cause."""
+    """Cut out a long text's middle. A report starts with what happened, and a traceback ends with its cause."""
     if len(text) <= chars:
         return text
     return f"{text[: chars // 2]}\n[{len(text) - chars} characters left out]\n{text[-(chars // 2) :]}"

@@ -13,7 +13,7 @@ _ANALYSIS_BEGINS = "<!-- sakura-analysis -->"
 
 
 def analysis_comment(analysis: Analysis, files_url: str, warnings: Sequence[str], say: Speaker) -> str:
-    """A file is shown at `{files_url}/{path}`."""
+    """Render an analysis as a comment. A file is shown at `{files_url}/{path}`."""
     facts = [
         say("**Category:** {category}", category=_term(analysis.category, say)),
         say("**Priority:** {priority}", priority=_term(analysis.priority, say)),
@@ -53,7 +53,7 @@ def _footer(say: Speaker) -> str:
 
 
 def _term(word: str, say: Speaker) -> str:
-    """The usual answers in the reader's language. A project may have words of its own, such as P1."""
+    """Translate one of the usual answers. A project may have words of its own, such as P1."""
     usual = {
         "bug": say("bug"),
         "feature": say("feature"),

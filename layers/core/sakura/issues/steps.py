@@ -35,7 +35,7 @@ class IssueResult(Stored):
 
 
 async def analyse(project: Project, job: Job) -> None:
-    """A model's failure is not raised: it is an answer like any other, and is published."""
+    """Analyse the issue and store the result. A model's failure is a result like any other, and is published."""
     await project.runs.begin(job)
     if await project.store.load(_answer_key(job), IssueResult):
         return
@@ -74,7 +74,10 @@ async def _reason_not_to(project: Project, job: Job, issue: IssueText, settings:
 
 
 def _not_begun(job: Job, status: RunStatus, reason: str, settings: Settings) -> IssueResult:
-    """Only someone who asked is told. A flood of issues must not become a flood of apologies."""
+    """The result of an analysis that never began.
+
+    Only someone who asked is told, lest a flood of issues get replies.
+    """
     return IssueResult(status=status, reason=reason, comment=failure_comment(reason, settings.say) if job.asked else "")
 
 
@@ -135,7 +138,7 @@ async def _similar(project: Project, issue: IssueText, settings: Settings, warni
 
 
 async def _post(project: Project, job: Job, answer: IssueResult) -> str:
-    """Returns what the log should say. The lease keeps two analyses of one issue from each posting a comment."""
+    """Post the comment, and return what the log should say. A lease keeps two analyses from each posting one."""
     number = _number(job)
     async with project.store.lease(f"issue/{number}", job.id, _LEASE_SECONDS):
         conversation, is_analysis = project.github.conversation(number), answer.status == "complete"

@@ -10,7 +10,7 @@ from sakura.records import now
 
 
 def keep_cleared(files: Mapping[str, bytes]) -> Path:
-    """The folder that holds the copies, laid out as the repository was."""
+    """Copy the files to a new folder, laid out as the repository was, and return that folder."""
     memory_files = state_folder() / "cleared"
     try:
         memory_files.mkdir(exist_ok=True)

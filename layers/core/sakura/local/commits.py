@@ -52,7 +52,7 @@ class Branch(NamedTuple):
 
 
 async def default_branch(git: Git) -> Branch | None:
-    """The one that the remote names; failing that, main, then master."""
+    """The default branch: the one that the remote names; failing that, main, then master."""
     patterns = [f"refs/{place}/{name}" for name in _USUAL_DEFAULTS for place in ("remotes/origin", "heads")]
     listing = await git.ask("for-each-ref", "--format=%(refname) %(symref)", "refs/remotes/*/HEAD", *patterns)
     refs = dict(line.split(" ") for line in (listing or "").splitlines())
@@ -67,7 +67,7 @@ async def commit_named(git: Git, name: str) -> str | None:
 
 
 async def messages(git: Git, base: str, head: str) -> str:
-    """Of the last few commits since `base`, the oldest first."""
+    """The messages of the last few commits since `base`, the oldest first."""
     if base == head:
         return ""
     options = "--max-count=20", "--reverse", "--no-merges", "--no-commit-header", "--encoding=UTF-8", "--format=%B"
@@ -75,7 +75,7 @@ async def messages(git: Git, base: str, head: str) -> str:
 
 
 async def empty_tree(git: Git) -> str:
-    """What comes before the first commit. Git knows it without its being stored."""
+    """The id of the empty tree, which comes before the first commit. Git knows it without its being stored."""
     return (await git.run("hash-object", "-t", "tree", "--stdin")).decode().strip()
 
 

@@ -49,7 +49,7 @@ class DiskSnapshot:
         }
 
     def with_memory(self) -> "DiskSnapshot":
-        """With `.sakura/` as it is this instant, even where git ignores it."""
+        """This snapshot with `.sakura/` as it is this instant, even where git ignores it."""
         memory = _snapshot(self.root, _described(self.root, _walk(self.root, MEMORY)))
         return DiskSnapshot(
             self.root, {**self.files, **memory.files}, {**self.undecodable, **memory.undecodable}, self.absent
@@ -57,12 +57,12 @@ class DiskSnapshot:
 
 
 async def untracked_files(git: Git) -> list[bytes]:
-    """A nested repository is listed with a closing slash, and is no part of this one."""
+    """The untracked files, without nested repositories, which git lists with a closing slash."""
     return [raw for raw in await git.records("ls-files", "-z", "--others", "--exclude-standard") if raw[-1:] != b"/"]
 
 
 async def scan_repository(git: Git) -> DiskSnapshot:
-    """Without `.sakura/`. The index gives the id of each file that has not been touched, so few are read."""
+    """Snapshot a repository, without `.sakura/`. The index gives the ids of untouched files, so few are read."""
     indexed, touched, untracked = await asyncio.gather(
         git.records("ls-files", "-z", "--stage", "-t"),
         git.records("diff-files", "-z", "--name-only", "--ignore-submodules"),
@@ -91,7 +91,7 @@ def _from_listings(git: Git, indexed: list[bytes], unknown: set[bytes]) -> DiskS
 
 
 def scan_folder(root: Path) -> DiskSnapshot:
-    """Without `.sakura/`, other hidden files, or what the folder's own .gitignore names."""
+    """Snapshot a plain folder, without `.sakura/`, other hidden files, or what its own .gitignore names."""
     ignored = matcher([".*", "node_modules/", *lines_of(decode(_content(root / ".gitignore") or b""))])
     found = islice(_walk(root, b"", lambda raw: ignored(path_name(raw))), MAX_FOLDER_FILES)
     return _snapshot(root, _described(root, found, hashed_bytes=0))
@@ -103,7 +103,7 @@ def _snapshot(root: Path, files: Mapping[bytes, TreeFile], absent: CommitSnapsho
 
 
 def _walk(root: Path, start: bytes, ignored: Callable[[bytes], bool] = lambda raw: False) -> Iterator[bytes]:
-    """Shallow files first."""
+    """Yield the files under `start`, shallow ones first."""
     folders = [] if (root / os.fsdecode(start)).is_symlink() else [start]
     for folder in folders:
         with suppress(OSError), os.scandir(root / os.fsdecode(folder)) as entries:

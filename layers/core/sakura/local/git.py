@@ -54,7 +54,7 @@ class Git:
         raise GitFailed(f"git {arguments[0]} failed in {self.folder}: {said.removeprefix('fatal: ')}")
 
     async def ask(self, *arguments: str) -> str | None:
-        """One answer as text, or None where git says no by failing."""
+        """Run a command and return its output as text, or None where git says no by failing."""
         try:
             return os.fsdecode(await self.run(*arguments)).removesuffix("\n")
         except NoGit:
@@ -67,7 +67,7 @@ class Git:
         return (await self.run(*arguments)).split(b"\0")[:-1]
 
     async def without_filters(self) -> Self:
-        """Comparing a working file runs its clean filter, which may be a script of the repository's."""
+        """This git with clean filters off. Comparing a file would run one, which may be the repository's script."""
         keys = await self.ask("config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process|required)$")
         off = {key: "false" if key.endswith(".required") else "" for key in (keys or "").splitlines()}
         return replace(self, config={**self.config, **off})
@@ -87,5 +87,5 @@ class Git:
 
 
 def path_name(raw: bytes) -> str:
-    """A name that is not UTF-8 gets escapes, since JSON and the model take nothing else."""
+    """Decode a path. One that is not UTF-8 gets escapes, since JSON and the model take nothing else."""
     return raw.decode(errors="backslashreplace")

@@ -22,7 +22,7 @@ class WorkingMemory:
         self._tree = WorkingTree(root)
 
     async def read(self, *, propose: bool = False) -> MemoryView:
-        """A working tree has no pull requests, so `propose` changes nothing."""
+        """Read memory as it is on the disk. A working tree has no pull requests, so `propose` changes nothing."""
         async with self._lock():
             return MemoryView(WORKING_TREE, await self._tree.snapshot(WORKING_TREE))
 
@@ -35,7 +35,7 @@ class WorkingMemory:
         return Commit(base.revision)
 
     def _lock(self) -> AsyncFileLock:
-        """Outside the repository, where it is never committed. The system frees it when its holder dies."""
+        """The lock on memory, kept outside the repository. The system frees it when its holder dies."""
         return AsyncFileLock(state_folder() / "locks" / f"{self._tree.name}.lock")
 
     def _write(self, base: MemoryView, files: Mapping[str, str | None]) -> None:
@@ -64,7 +64,7 @@ class WorkingMemory:
 
 
 def _replace(target: Path, data: bytes | None) -> None:
-    """A reader sees the old file or the new one, never a part."""
+    """Write or delete a file atomically: a reader sees the old file or the new one, never a part."""
     if data is None:
         target.unlink(missing_ok=True)
         return

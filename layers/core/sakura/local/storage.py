@@ -66,7 +66,7 @@ def open_store(scope: str) -> Iterator[Store]:
 
 
 class SqliteState:
-    """Each operation is a single statement, which SQLite makes atomic."""
+    """The State port in SQLite. Each operation is a single statement, which SQLite makes atomic."""
 
     def __init__(self, file: Path) -> None:
         # Switching a new database to WAL fails, without waiting, if another process is doing the same.
@@ -159,12 +159,12 @@ class FolderBlobs:
                 path.rmdir() if path.is_dir() else path.unlink()
 
     def _file(self, key: str) -> Path:
-        """No key leads out of the folder, and the closing @ lets `a/b` stand beside `a/b/c`."""
+        """The file for a key. None leads out of the folder, and the closing @ lets `a/b` stand beside `a/b/c`."""
         *folders, name = (quote(part, safe="").replace("..", "%2E%2E") for part in key.split("/"))
         return self.folder.joinpath(*folders, f"{name}@")
 
     def _write(self, key: str, fill: Callable[[Path], object]) -> None:
-        """A reader sees the old content or the new, never a part."""
+        """Write a blob atomically: a reader sees the old content or the new, never a part."""
         file = self._file(key)
         file.parent.mkdir(parents=True, exist_ok=True)
         scratch = file.with_name(f"@{uuid.uuid4().hex}")

@@ -23,7 +23,7 @@ WORKING_TREE = "working-tree"
 
 
 class WorkingTree:
-    """`.sakura/` is looked at anew for each snapshot. The other files are listed once, and again by `changes`."""
+    """A folder as a repository. `.sakura/` is read anew for each snapshot, the rest once and again by `changes`."""
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
@@ -46,7 +46,7 @@ class WorkingTree:
 
     @property
     def name(self) -> str:
-        """Two checkouts with the same folder name keep their state apart."""
+        """The name under which state is kept. Two checkouts with the same folder name get different ones."""
         readable = re.sub(r"[^\w.-]", "-", self.root.name.lower())[:40]
         return f"local/{readable}-{hashlib.sha256(bytes(self.root)).hexdigest()[:8]}"
 
@@ -70,7 +70,10 @@ class WorkingTree:
             return self._commits[revision]
 
     async def changes(self, base: str | None = None) -> Changes:
-        """Since the merge base with `base`. With none: the default branch or, if nothing differs, the last commit."""
+        """The changes since the merge base with `base`.
+
+        By default that is the default branch or, if nothing differs, the commit before the last.
+        """
         self._disk = None
         git, head = await self._git.without_filters(), await commits.commit_named(self._git, "HEAD")
         if head is None:

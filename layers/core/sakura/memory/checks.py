@@ -61,7 +61,7 @@ class Check(Record):
         spans = (node.range() for node in nodes)
         # A node that takes in its final newline ends at column 0 of a line that is not its own.
         return [
-            range(span.start.line + 1, max(span.end.line + bool(span.end.column), span.start.line + 1) + 1)
+            range(span.start.line + 1, max(span.end.line + (1 if span.end.column else 0), span.start.line + 1) + 1)
             for span in spans
         ]
 
@@ -76,7 +76,7 @@ class Check(Record):
 
 
 def read_check(written: object) -> Check:
-    """An entry's `check`, known to run. Raises InputError."""
+    """Read an entry's `check`, and make sure that it runs. Raises InputError."""
     if not isinstance(written, dict):
         raise InputError("it must be like {language: python, pattern: print($A), message: Use the logger}")
     try:

@@ -16,7 +16,7 @@ SEARCHED_BYTES = 8_000_000
 
 
 def is_document(path: str) -> bool:
-    """Markdown in any folder, but for what every prompt has already, and the reflections that it was made from."""
+    """Whether a file is searched: Markdown in `.sakura/`, except what every prompt has already, and reflections."""
     folded = path.lower()
     apart = folded in (OVERVIEW.lower(), LESSONS, INDEX.lower()) or folded.startswith(REFLECTIONS)
     return path.startswith(FOLDER) and folded.endswith(".md") and not apart
@@ -47,7 +47,7 @@ class MemoryFiles:
 
 
 async def list_memory_files(trusted: Snapshot, settings: Settings) -> MemoryFiles:
-    """Leaves out the entries that must reach no prompt, their index, and links, which could lead anywhere."""
+    """List what a model may read: not the entries kept from prompts, their index, or links, which lead anywhere."""
     usable = {entry.file for entry in (await recall(trusted, settings)).entries}
     sizes = {
         path: file.size

@@ -41,7 +41,7 @@ def check_path(path: str) -> str:
 
 
 def full_path(typed: str) -> str:
-    """`rules/a.md` or `.sakura/rules/a.md`, as a person or a model types it, checked and from the root."""
+    """Check a typed path (`rules/a.md` or `.sakura/rules/a.md`), and return it from the repository's root."""
     path = with_slashes(typed)
     if path.startswith("/"):
         raise InputError(f"{typed!r} is outside {FOLDER}; give a path relative to it, like rules/naming.md")

@@ -29,7 +29,7 @@ class Excerpt(NamedTuple):
 
 
 async def project_knowledge(trusted: Snapshot, settings: Settings) -> str:
-    """The same for every batch of a review, so that providers' caches hit. Empty if the project has none."""
+    """Render what every batch is told of the project, or nothing. It never varies, so providers' caches hit."""
     names = (OVERVIEW, LESSONS, *_GUIDES) if settings.sakura_memory.enabled else _GUIDES
     texts = await _read(trusted, _find(trusted, names).values())
     budget = min(limits(settings, "main").window // 6, 16_000)
@@ -58,7 +58,7 @@ def _find(snapshot: Snapshot, names: Iterable[str]) -> dict[str, str]:
 
 
 async def _read(snapshot: Snapshot, wanted: Iterable[str]) -> dict[str, str]:
-    """Each text once, under its first name. A symlink stands for the file that it names in the repository."""
+    """Read each text once, under its first name. A symlink stands for the file that it names in the repository."""
     paths = list(wanted)
     texts = await read_texts(snapshot, paths) if paths else {}
     links = {
@@ -78,7 +78,7 @@ async def _read(snapshot: Snapshot, wanted: Iterable[str]) -> dict[str, str]:
 
 
 def _fit(texts: Mapping[str, str], budget: int) -> Sequence[Excerpt]:
-    """Equal shares, with what a short file leaves going to the longer ones."""
+    """Cut the texts to equal shares of the budget, with what a short file leaves going to the longer ones."""
     costs = {path: estimate(text) for path, text in texts.items()}
     budget -= _FRAME_TOKENS + sum(_FRAME_TOKENS + estimate(path) for path in texts)
     kept: dict[str, str] = {}
@@ -90,7 +90,7 @@ def _fit(texts: Mapping[str, str], budget: int) -> Sequence[Excerpt]:
 
 
 def _opening(text: str, tokens: int) -> str:
-    """As much as fits, ending with a whole line unless that would waste much of the room."""
+    """As much of the start as fits, ending with a whole line unless that would waste much of the room."""
     while text and (cost := estimate(text)) > tokens:
         text = text[: len(text) * tokens // cost]
     whole_lines = text.rpartition("\n")[0]

@@ -31,7 +31,7 @@ class Tally(Stored):
 
     @classmethod
     def of_files(cls, paths: Iterable[str], settings: MemorySettings) -> "Tally":
-        """For a folder that was filled elsewhere, where the cycle is taken to have run on time."""
+        """The tally of a folder that was filled elsewhere, where the cycle is taken to have run on time."""
         count = sum(map(is_reflection, paths))
         return cls(
             count=count,
@@ -88,7 +88,7 @@ class Ledger:
         return first
 
     async def waiting(self) -> dict[str, str]:
-        """Text by path. These never expire."""
+        """The reflections that wait for a commit, as text by path. These never expire."""
         return {kept.path: kept.text for kept in (await self.store.scan(_WAITING, Reflection)).values()}
 
     async def mark_committed(self, paths: Iterable[str]) -> None:

@@ -16,7 +16,7 @@ class PromptPreview(Record):
 
 
 async def preview(trusted: Snapshot, settings: Settings, paths: Iterable[str] = (), query: str = "") -> PromptPreview:
-    """With no paths, any entry may apply."""
+    """Render what memory would tell a review of the paths. With no paths, any entry may apply."""
     files = list(_files(trusted, paths))
     memory = await recall(trusted, settings)
     sections = (
@@ -28,7 +28,7 @@ async def preview(trusted: Snapshot, settings: Settings, paths: Iterable[str] = 
 
 
 def _files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[str]:
-    """A folder stands for its files, and a file that is yet to be written for itself."""
+    """Expand typed paths to files: a folder stands for its files, and a file yet to be written for itself."""
     for typed in paths:
         path = clean_path(typed)
         yield from [file for file in snapshot.files if not path or file.startswith(f"{path}/")] or [path]

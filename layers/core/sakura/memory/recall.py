@@ -31,11 +31,11 @@ class Recall:
         return find_entry(self.entries, name)
 
     def applying(self, paths: Collection[str] | None) -> list[Entry]:
-        """None: the paths are not known, so any entry may apply."""
+        """The entries that apply to the paths. With None the paths are not known, so any entry may apply."""
         return [entry for entry in self.entries if paths is None or applies(entry, paths)]
 
     def ranked(self, paths: Collection[str] | None, query: str = "") -> list[Entry]:
-        """Pinned entries first; then by relevance times trust; then the newest."""
+        """The entries that apply: pinned ones first, then by relevance times trust, then the newest."""
         entries = self.applying(paths)
         relevance = _relevance(entries, " ".join([query, *(paths or ())]))
 
@@ -47,7 +47,7 @@ class Recall:
         return sorted(entries, key=rank, reverse=True)
 
     def prompt(self, paths: Collection[str] | None, query: str = "", *, max_tokens: float = math.inf) -> str:
-        """A section of at most `max_chars`, or nothing. `query` is what the work is about: a question, or a diff."""
+        """Render the best entries within `max_chars`, or nothing. `query` is the question or the diff at hand."""
         parts = [render("sakura.memory", "recall.jinja")]
         chars, tokens = self.max_chars - len(parts[0]), max_tokens - estimate(parts[0])
         for entry in self.ranked(paths, query):
@@ -61,7 +61,10 @@ class Recall:
 
 
 async def recall(trusted: Snapshot, settings: Settings, *, before: Snapshot | None = None) -> Recall:
-    """`before` is for a working tree that holds the change as well, which must not silence an entry by breaking it."""
+    """Load the entries that prompts may use.
+
+    `before` is for a working tree that holds the change as well, which must not silence an entry by breaking it.
+    """
     if not settings.sakura_memory.enabled:
         return Recall()
     say, limits = settings.say, settings.sakura_memory.entries
@@ -81,13 +84,13 @@ def applies(entry: Entry, paths: Iterable[str]) -> bool:
 
 
 async def stale_entries(entries: Sequence[Entry], snapshot: Snapshot) -> list[Entry]:
-    """Those that gave evidence, none of which is left."""
+    """The entries that gave evidence, none of which is left."""
     gone = await missing_evidence([evidence for entry in entries for evidence in entry.evidence], snapshot)
     return [entry for entry in entries if entry.evidence and gone.issuperset(entry.evidence)]
 
 
 async def missing_evidence(evidence: Collection[Evidence], snapshot: Snapshot) -> set[Evidence]:
-    """Whitespace does not count, so reformatting a file makes nothing stale. All files are read in one request."""
+    """The evidence that is no longer in the snapshot. White space does not count, so reformatting loses none."""
     quoted = sorted({item.path for item in evidence if item.quote and item.path in snapshot.files})
     texts = await read_texts(snapshot, quoted) if quoted else {}
     squeezed = {path: "".join(text.split()) for path, text in texts.items()}
@@ -102,7 +105,7 @@ async def missing_evidence(evidence: Collection[Evidence], snapshot: Snapshot) -
 
 
 def _relevance(entries: Sequence[Entry], query: str) -> dict[str, float]:
-    """By file, from 0 to 1: the words shared with the query, of which those that few entries hold count most."""
+    """Score each entry's file from 0 to 1 by the words it shares with the query. Rare words count most."""
     wanted = set(terms_of(query)) if entries else set()
     shared = {
         entry.file: wanted.intersection(terms_of(" ".join([entry.name, entry.description, entry.content, *entry.tags])))

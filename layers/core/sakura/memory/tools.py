@@ -99,7 +99,7 @@ class MemoryTools:
 
 
 def _within(typed: str) -> str:
-    """`rules/a.md`, whether or not `.sakura/` was typed before it."""
+    """A typed path relative to `.sakura/`, whether or not that was typed before it."""
     path = clean_path(typed) + "/"
     if path.startswith("../"):
         raise ToolError("This tool reads only inside .sakura/. Give a path like rules/naming.md.")

@@ -1,4 +1,4 @@
-"""What the core asks of the world. The adapters in github/, aws/ and local/ answer."""
+"""The interfaces that the core needs. The adapters in github/, aws/ and local/ implement them."""
 
 from typing import Any
 

@@ -27,7 +27,7 @@ class Snapshot(Protocol):
 
     @property
     def whole(self) -> bool:
-        """False when reading costs requests, so that nothing should read every file."""
+        """Whether every file is cheap to read. False when reading costs requests."""
 
     async def read(self, paths: Iterable[str]) -> dict[str, bytes]:
         """The content of those paths that exist. A symlink reads as its target's name; a submodule is absent."""
@@ -37,7 +37,7 @@ class Repository(Protocol):
     async def about(self) -> About: ...
 
     async def snapshot(self, revision: str, *, whole: bool = False) -> Snapshot:
-        """Cheap to ask for twice. `whole` asks for one that is cheap to read in full, which may be refused."""
+        """The files at a revision, cheap to ask for twice. `whole` asks for cheap reading, which may be refused."""
 
 
 @dataclass(frozen=True)

@@ -17,14 +17,14 @@ class PullRequest(Protocol):
     async def changes(self, pull: Pull) -> Changes: ...
 
     async def changes_at(self, pull: Pull, commit: str) -> Changes:
-        """As they were at an earlier commit. No file is listed: they come from comparing the trees."""
+        """The changes as of an earlier commit. No file is listed: they come from comparing the trees."""
 
     async def describe(self, body: str) -> None: ...
 
 
 class Reviews(Protocol):
     async def post(self, commit: str, body: str, comments: Sequence[InlineComment]) -> int:
-        """Returns the review's id. Raises Refused if one anchor is not accepted."""
+        """Post a review, and return its id. Raises Refused if one anchor is not accepted."""
 
     async def update(self, review: int, body: str) -> None: ...
 
@@ -35,7 +35,7 @@ class Reviews(Protocol):
 
 class CheckRuns(Protocol):
     async def start(self, head: str, run: str, *, again: bool = False) -> int:
-        """Raises Denied for a token that cannot. `again`: this run may have started one already, so look."""
+        """Start a check run, or raise Denied if the token cannot. `again`: look for one that this run started."""
 
     async def complete(self, check_run: int, conclusion: Conclusion, title: str, summary: str) -> None: ...
 

@@ -23,7 +23,7 @@ class Matches(NamedTuple):
 
 
 class Index(Protocol):
-    """Each method raises SearchDown when the index cannot do its work."""
+    """A search index of passages. Each method raises SearchDown when the index cannot do its work."""
 
     async def held(self, repository: str) -> dict[str, int]:
         """The id of each passage, with the number of dimensions of its vector."""

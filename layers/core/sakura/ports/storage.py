@@ -25,11 +25,11 @@ class State(Protocol):
         """Delete (if `over` is given, that revision alone), and say whether something was."""
 
     async def scan(self, scope: str, prefix: str = "") -> list[Item]:
-        """In the order of their keys."""
+        """The items whose keys start with `prefix`, in the order of their keys."""
 
 
 class Blobs(Protocol):
-    """Kept for a limited time. Keys start with the repository's name and a slash."""
+    """Large values, kept for a limited time. Keys start with the repository's name and a slash."""
 
     async def get(self, key: str) -> bytes | None: ...
 

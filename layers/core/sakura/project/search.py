@@ -21,7 +21,7 @@ from sakura.storage.store import DAY
 
 
 class SearchOutage(Stored):
-    """Noted for a run, so that its other batches do not each wait to find out."""
+    """A note that search is down for this run, so that its other batches do not each wait to find out."""
 
     why: str
 
@@ -37,7 +37,7 @@ async def update_index(project: Project, session: Session) -> None:
 async def agent_tools(
     project: Project, session: Session, snapshot: Snapshot, trusted: Snapshot, warnings: list[str]
 ) -> list[Tool]:
-    """Code is read from `snapshot` and memory from `trusted`, so a change cannot instruct its own review."""
+    """Build an agent's tools. Code comes from `snapshot`, memory from `trusted`: no change instructs its review."""
     tools = reading_tools(snapshot, hidden=in_folder)
     if not session.settings.sakura_memory.enabled:
         return tools
@@ -48,7 +48,7 @@ async def agent_tools(
 async def search_documents(
     project: Project, trusted: Snapshot, settings: Settings, query: str, count: int, warnings: list[str]
 ) -> list[Hit]:
-    """One search, as a run of its own."""
+    """Search the documents once, as a run of its own."""
     job = Job(id=f"search-{uuid.uuid4().hex}", kind="index", repository=project.name, asked=True)
     async with logged_run(project, job, settings) as session:
         return await DocumentSearch(project, session, trusted, warnings).find(query, count)
@@ -56,7 +56,7 @@ async def search_documents(
 
 @dataclass
 class DocumentSearch:
-    """Reads nothing until it is used. When the index or the embedding model is down, it warns and goes on."""
+    """Searches the documents, reading nothing until used. If the index or embeddings are down, it warns and goes on."""
 
     project: Project
     session: Session

@@ -12,7 +12,7 @@ from sakura.settings import Settings
 
 @asynccontextmanager
 async def open_session(project: Project, run_id: str, settings: Settings) -> AsyncIterator[Session]:
-    """The run must be in the log. Nothing is loaded or sent until a model is asked."""
+    """Open a metered session for a run that is in the log. Nothing is loaded or sent until a model is asked."""
     meter = RunMeter(project.store, settings, run_id, project.quotas)
     async with Models(project.endpoints, settings, meter) as models:
         yield Session(settings, models, project.store, run_id, project.pause_at)

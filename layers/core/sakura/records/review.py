@@ -37,7 +37,7 @@ class Finding(Record):
 
     @property
     def essence(self) -> tuple[str, str, Severity]:
-        """What cannot be found out again once it has changed, as a line number can."""
+        """The fields that cannot be worked out again once they have changed, as a line number can."""
         return self.path, self.quote, self.severity
 
     def starting_at(self, line: int) -> "Finding":

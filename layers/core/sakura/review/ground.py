@@ -56,7 +56,7 @@ def spellings(path: str) -> list[str]:
 
 
 def ground(claim: Claim, files: Mapping[str, Sides]) -> Finding | None:
-    """None if the quote is not in the file. A quote that is on another line moves the finding there."""
+    """Make a finding of the claim, on the lines where its quote really is. None if the quote is not in the file."""
     path = next((path for path in spellings(claim.path) if path in files), None)
     if path is None:
         return None
@@ -110,7 +110,7 @@ def _suggestion(claim: Claim, old: str) -> str | None:
 
 
 def _is_fragment(new: str, old: str, quote: str) -> bool:
-    """It replaces only the quoted part of a line, so applying it would lose the rest."""
+    """Whether a suggestion replaces only the quoted part of a line, so that applying it would lose the rest."""
     before, found, after = squeeze(old).partition(squeeze(quote))
     rest = [part for part in (before, after) if part]
     unshaped = "\n" not in old + new and not new[0].isspace()

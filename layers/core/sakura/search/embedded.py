@@ -51,7 +51,7 @@ class EmbeddedIndex:
         await self.blobs.clear(f"{repository}/search/")
 
     async def _rows(self, repository: str) -> dict[str, _Row]:
-        """A blob that has expired, is damaged or is of another version reads as empty, and so is built again."""
+        """Load the index. One that has expired, is damaged or is of another version is empty, and so is built again."""
         try:
             contents = _Contents.model_validate_json(await self.blobs.get(_key(repository)) or b"{}")
         except ValidationError:

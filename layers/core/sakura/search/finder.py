@@ -48,7 +48,7 @@ class Finder:
         self._current = False
 
     async def find(self, query: str, count: int) -> list[Hit]:
-        """Best first. The first query brings the index up to date. Raises SearchDown."""
+        """The passages that match, best first. The first query brings the index up to date. Raises SearchDown."""
         if not self._passages:
             return []
         query = query[:QUERY_CHARS]
@@ -60,7 +60,7 @@ class Finder:
         return self._hits(Matches(*known), count)
 
     def find_without_index(self, query: str, count: int) -> list[Hit]:
-        """By keywords alone, which needs nothing that can be down."""
+        """Search by keywords alone, which needs nothing that can be down."""
         terms = {key: passage.terms for key, passage in self._passages.items()}
         return self._hits(Matches(keyword_scores(terms, terms_of(query[:QUERY_CHARS])), {}), count)
 
@@ -71,7 +71,7 @@ class Finder:
         """
         if any(await self._changes(dimensions)):
             holder = uuid.uuid4().hex
-            await self._take_turn(holder)
+            await self._wait_for_lease(holder)
             try:
                 await self._apply(*await self._changes(dimensions), holder)
             finally:
@@ -83,8 +83,8 @@ class Finder:
         good = {key for key, size in held.items() if key in self._passages and dimensions in (None, size)}
         return [key for key in self._passages if key not in good], held.keys() - good
 
-    async def _take_turn(self, holder: str) -> None:
-        """Batches of one review search at the same moment, and only one of them should pay for the vectors."""
+    async def _wait_for_lease(self, holder: str) -> None:
+        """Wait for the index's lease. Batches search at the same moment, and only one should pay for the vectors."""
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(Later),
             wait=wait_fixed(0.2),

@@ -32,16 +32,16 @@ class Passage(NamedTuple):
 
     @property
     def in_context(self) -> str:
-        """What is indexed. A passage seldom repeats its subject, which its file's name and its headings give."""
+        """The text that is indexed, under the file's name and its headings: a passage seldom repeats its subject."""
         return f"{' > '.join([PurePosixPath(self.path).stem, *self.headings])}\n\n{self.text}"
 
     @property
     def terms(self) -> list[str]:
-        """Its own heading counts twice."""
+        """The terms that are indexed. The passage's own heading counts twice."""
         return terms_of(f"{self.heading}\n{self.in_context}")
 
     def id(self, model: str | None) -> str:
-        """Changes with all that the index holds of it, so an id that is there needs no work."""
+        """A hash of all that the index holds of the passage, so an id that is there needs no work."""
         facts = [str(TERMS_VERSION), model or "", self.path, self.in_context]
         return hashlib.sha256("\0".join(facts).encode(errors="replace")).hexdigest()[:32]
 
@@ -58,7 +58,7 @@ def passages_of(path: str, markdown: str) -> list[Passage]:
 
 
 def without_front_matter(markdown: str) -> str:
-    """What describes the document stays, as text. Dates and scores go: a change to them needs no new vector."""
+    """Replace front matter with its descriptive text. Dates and scores go: a change to them needs no new vector."""
     markdown = markdown.replace("\r\n", "\n").replace("\r", "\n")
     if not (front := _FRONT_MATTER.match(markdown)):
         return markdown

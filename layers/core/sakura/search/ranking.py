@@ -13,7 +13,7 @@ _LENGTH_WEIGHT = 0.75
 
 
 def keyword_scores(passages: Mapping[str, Sequence[str]], terms: Sequence[str]) -> dict[str, float]:
-    """For the passages that hold any of the terms."""
+    """The BM25 score of each passage that holds any of the terms."""
     wanted = set(terms)
     counts = {key: Counter(term for term in held if term in wanted) for key, held in passages.items()}
     spread = Counter(term for found in counts.values() for term in found)
@@ -34,7 +34,7 @@ def vector_scores(passages: Mapping[str, Sequence[float]], vector: Sequence[floa
 
 
 def unit(vector: Sequence[float]) -> Sequence[float]:
-    """Of length one, so that a product is a cosine. A vector with no direction gets one: OpenSearch refuses zeros."""
+    """Scale to length one, so that a product is a cosine. Zeros get a direction, since OpenSearch refuses them."""
     length = math.hypot(*vector)
     if not 0 < length < math.inf:
         return unit([1.0] * len(vector)) if vector else ()

@@ -33,7 +33,7 @@ def similarity(one: str, other: str) -> float:
 
 
 def keywords_of(text: str) -> list[str]:
-    """Each word once and unstemmed, for a search engine that is not ours. Most Chinese words have two characters."""
+    """The text's words, once each and unstemmed, for a search engine that is not ours. Chinese goes in pairs."""
     words = []
     for unspaced, word in _RUNS.findall(unicodedata.normalize("NFKC", text).lower()):
         words += [word] if word else re.findall(r"\w\w", _COMMON.sub(" ", unspaced))
@@ -41,7 +41,7 @@ def keywords_of(text: str) -> list[str]:
 
 
 def _words(text: str) -> Iterator[str]:
-    """In lower case, without the commonest. `utcNow` and `utc_now` both give `utcnow`, `utc` and `now`."""
+    """Yield words in lower case, without the commonest. `utcNow` and `utc_now` give `utcnow`, `utc` and `now`."""
     for unspaced, word in _RUNS.findall(unicodedata.normalize("NFKC", text)):
         if unspaced:
             pieces = [*unspaced, *map("".join, pairwise(unspaced))]
@@ -53,7 +53,7 @@ def _words(text: str) -> Iterator[str]:
 
 @lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
-    """Just enough for `retries` to meet `retrying`, and `migrations` to meet `migrated`."""
+    """Stem a word, just enough for `retries` to meet `retrying`, and `migrations` to meet `migrated`."""
     if not (word.isascii() and word.isalpha()):
         return word
     stem = _ENDING.sub("", _PLURAL.sub("", word))

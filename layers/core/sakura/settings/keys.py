@@ -33,7 +33,7 @@ class Key:
 
     @property
     def kind(self) -> type:
-        """bool, int, float, str or tuple."""
+        """The setting's type: bool, int, float, str or tuple."""
         annotation = self.field.annotation
         types = (get_origin(annotation), annotation, *get_args(annotation))
         return next((kind for kind in (tuple, bool, int, float) if kind in types), str)
@@ -123,7 +123,7 @@ def model_keys(model: str) -> tuple[Key, ...]:
 
 
 def find_key(name: str, say: Speaker = _ENGLISH) -> Key:
-    """Letter case, hyphens and the `context_enhancement` prefixes make no difference."""
+    """Find a setting by name. Letter case, hyphens and the `context_enhancement` prefixes make no difference."""
     name = _OLD_PREFIX.sub("", name.strip())
     per_model = re.fullmatch(r"models\.(.+)\.[^.]+", name, re.IGNORECASE)
     keys = {_squeezed(key.name): key for key in (model_keys(per_model[1]) if per_model else all_keys())}
@@ -152,7 +152,7 @@ def flatten(values: Mapping[str, object], prefix: str = "") -> dict[str, object]
 
 
 def build_settings(values: Mapping[str, object]) -> Settings:
-    """From the names and values that `find_key` and `Key.read` gave."""
+    """Build Settings from the names and values that `find_key` and `Key.read` gave."""
     nested: dict[str, Any] = {}
     for name, value in values.items():
         per_model = re.fullmatch(r"(models)\.(.+)\.([^.]+)", name)

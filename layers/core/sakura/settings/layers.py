@@ -46,7 +46,7 @@ class _Layer(NamedTuple):
 
 @dataclass(frozen=True)
 class Layers:
-    """Keys may be nested or dotted. A wrong override is an InputError; any other wrong value warns and is left out."""
+    """The sources of settings. A wrong override is an InputError; any other wrong value warns and is left out."""
 
     deployment: Mapping[str, object] = field(default_factory=dict)
     overrides: Mapping[str, object] = field(default_factory=dict)
@@ -89,7 +89,7 @@ class Layers:
 
 
 def repository_may_set(key: str) -> bool:
-    """Whoever pays for the model chooses it, where it is served, and how much of it may be used."""
+    """Whether a repository may set this key. Whoever pays for the model chooses it, its endpoint and its limits."""
     return not _DEPLOYMENT_ONLY.fullmatch(key)
 
 

@@ -12,7 +12,7 @@ from sakura.storage.deployment import ADMINS
 
 
 async def ensure_admin(stack: Stack, email: str | None, dialogue: Dialogue) -> list[str]:
-    """Returns every admin's address."""
+    """Invite an admin if one is named or there is none, and return every admin's address."""
     if not email and not (present := admins(stack)):
         email = dialogue.ask("The first admin's email address (empty for none yet)", check=read_email)
     if email:

@@ -87,7 +87,7 @@ def read_app_name(text: str) -> str:
 
 
 async def _present_app(stack: Stack, dialogue: Dialogue, *, has_other: bool) -> AppInfo | None:
-    """None if there is none to keep. When GitHub is merely down, its error ends the set-up and the App stays."""
+    """The stored App, or None if there is none to keep. If GitHub is merely down, set-up ends and the App stays."""
     try:
         async with stack.cloud.open_app() as app:
             return await app.info()
@@ -145,7 +145,7 @@ async def _store_created(stack: Stack, created: AppSecrets, dialogue: Dialogue) 
 
 
 async def _store(stack: Stack, app: AppSecrets) -> None:
-    """The key goes last: a deployment that has it counts as set up."""
+    """Store the App's secrets. The key goes last: a deployment that has it counts as set up."""
     await AuditLog(stack.cloud.deployment.store(), SETUP).add("app.connect", app.app_id)
     if app.webhook_secret:
         await AwsSecret(stack.outputs["WebhookSecret"]).write(app.webhook_secret)

@@ -43,7 +43,7 @@ class Registration:
     state: str
 
     def page(self, origin: str) -> str:
-        """GitHub takes a manifest only as a form that the person's own browser posts."""
+        """The page that posts the manifest. GitHub takes one only as a form from the person's own browser."""
         owner = f"/organizations/{self.organisation}" if self.organisation else ""
         urls = {"homepage": self.stack.admin_url, "webhook_url": self.stack.webhook_url}
         return _PAGE.render(
@@ -63,20 +63,20 @@ class Registration:
 
 
 def web_url(api_url: str) -> str:
-    """Enterprise Server has its API under a path, and GitHub's own clouds have it on a host."""
+    """GitHub's web address for an API's. Enterprise Server has its API under a path, GitHub's clouds on a host."""
     if api_url.endswith("/api/v3"):
         return api_url.removesuffix("/api/v3")
     return api_url.replace("://api.", "://", 1)
 
 
 def has_browser() -> bool:
-    """Without a display, `webbrowser` would start a text browser in the terminal that we are using."""
+    """Whether a graphical browser can open. Otherwise `webbrowser` would start a text one in our terminal."""
     desktop = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in os.environ
     return desktop or any(os.environ.get(name) for name in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"))
 
 
 def code_by_hand(registration: Registration, dialogue: Dialogue) -> str:
-    """For a remote shell. The page travels inside its own address, so it needs no server and no tunnel."""
+    """Get the code by copy and paste, for a remote shell. The page is inside its address, so needs no tunnel."""
     page = base64.b64encode(registration.page(NOBODY_LISTENS).encode()).decode()
     dialogue.tell("1. Paste this long address into a browser where you are signed in to GitHub:")
     dialogue.tell(f"\ndata:text/html;base64,{page}\n")
@@ -139,7 +139,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._deliver(code)
 
     def log_message(self, *_: object) -> None:
-        """A request's address holds the code, which buys the App's key."""
+        """Log nothing: a request's address holds the code, which buys the App's key."""
 
     def _answer(self, status: HTTPStatus, page: str) -> None:
         self.send_response(status)

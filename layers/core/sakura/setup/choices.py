@@ -33,7 +33,7 @@ type Values = dict[str, object]
 
 @dataclass(frozen=True)
 class ModelWishes:
-    """What flags ask for replaces what is stored. The environment only fills what is missing."""
+    """The models asked for. Flags replace what is stored; the environment only fills what is missing."""
 
     settings: Mapping[str, object] = field(default_factory=dict)
     base_url: str | None = None
@@ -42,7 +42,7 @@ class ModelWishes:
 
 
 async def choose_models(deployment: Deployment, wishes: ModelWishes, dialogue: Dialogue) -> None:
-    """A choice is tried before it is stored, so a wrong one never replaces one that works."""
+    """Choose, try and store the models. Trying comes first, so a wrong choice never replaces one that works."""
     stored, accounts = dotted((await deployment.settings()).values), await deployment.accounts()
     present = accounts.get("default", Account())
     values = stored | ({} if stored.get("model") else _models_in_environment()) | dict(wishes.settings)
@@ -169,7 +169,7 @@ async def _work(endpoints: Endpoints, settings: Settings, dialogue: Dialogue) ->
 
 
 async def _save(deployment: Deployment, changes: Mapping[str, object]) -> None:
-    """On top of the settings as they are by now: the console may have been used while we asked."""
+    """Save changes on top of the settings as they are by now: the console may have been used while we asked."""
     stored = await deployment.settings()
     values = {key: value for key, value in (dotted(stored.values) | dict(changes)).items() if value is not None}
     if differences := setting_differences(dotted(stored.values), values):

@@ -5,7 +5,7 @@ from typing import Protocol
 
 
 class Dialogue(Protocol):
-    """Unless it is attended, every question gets its default."""
+    """Asks and tells the person who runs set-up. Unless it is attended, every question gets its default."""
 
     @property
     def attended(self) -> bool: ...
@@ -17,7 +17,7 @@ class Dialogue(Protocol):
     def warn(self, text: str) -> None: ...
 
     def ask(self, question: str, default: str | None = "", check: Callable[[str], str] = str) -> str:
-        """With no default, it waits for a line even from a script. `check` raises InputError to ask again."""
+        """Ask a question. With no default, it waits even in a script. `check` raises InputError to ask again."""
 
     def ask_secret(self, question: str) -> str: ...
 

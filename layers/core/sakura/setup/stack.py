@@ -35,14 +35,14 @@ class AwsFailed(SakuraError):
 
 @dataclass(frozen=True)
 class Target:
-    """Where to look. A field is None where nobody has said."""
+    """Where to look for the stack. A field is None where nobody has said."""
 
     name: str | None = None
     region: str | None = None
     profile: str | None = None
 
     def completed_from(self, folder: Path) -> Self:
-        """As SAM does it: flags, then the nearest samconfig.toml, then the environment."""
+        """Fill in what the flags left out, as SAM does: from the nearest samconfig.toml, then the environment."""
         saved = _sam_parameters(folder)
         return type(self)(
             self.name or saved.get("stack_name"),
@@ -73,7 +73,7 @@ class Stack:
 
 
 def find_stack(target: Target) -> Stack:
-    """Also points this process's AWS clients at its account and region."""
+    """Find the stack, and point this process's AWS clients at its account and region."""
     aim_at(target)
     name = target.name or DEFAULT_NAME
     with aws_errors():

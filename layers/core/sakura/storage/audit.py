@@ -78,7 +78,7 @@ class AuditLog:
     async def recording(
         self, action: Action, subject: str = "", changes: Sequence[Difference] = (), **where: str
     ) -> AsyncIterator[Audited]:
-        """The record comes first, so that no crash hides a change. It is withdrawn only if the change was refused."""
+        """Record a change before it is made, so that no crash hides it. A refused change's record is withdrawn."""
         record = await self.add(action, subject, changes, **where)
         try:
             yield record
@@ -88,7 +88,7 @@ class AuditLog:
             raise
 
     async def keep(self, record: Audited) -> None:
-        """What changed in a repository is kept with that repository's data, which an uninstall erases."""
+        """Store a record. What changed in a repository goes with that repository's data, which an uninstall erases."""
         if record.repository and record.changes:
             await replace(self.store, scope=record.repository).put(
                 record.key, record, keep_seconds=KEEP.total_seconds()
@@ -100,7 +100,7 @@ class AuditLog:
         await self.store.delete(record.key)
 
     async def latest(self, count: int, before: datetime | None = None) -> list[Audited]:
-        """Newest first."""
+        """The last `count` records, newest first."""
         found: list[Audited] = []
         for month in _months():
             if len(found) < count and (before is None or month < before):
@@ -114,7 +114,7 @@ class AuditLog:
 
 
 def text_difference(name: str, before: str | None, after: str | None) -> Difference:
-    """Long texts are kept from shortly before the place where they part."""
+    """A change to a text. Long texts are kept from shortly before the place where they part."""
     old, new = before or "", after or ""
     shared = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
     start = max(shared - EXCERPT_CHARS // 4, 0) if max(len(old), len(new)) > EXCERPT_CHARS else 0
@@ -123,7 +123,7 @@ def text_difference(name: str, before: str | None, after: str | None) -> Differe
 
 
 def setting_differences(before: Mapping[str, object], after: Mapping[str, object]) -> list[Difference]:
-    """Both are by dotted key. A setting that one of them lacks is shown with its default."""
+    """The settings that differ, by dotted key. One that a side lacks is shown with its default."""
 
     def shown(values: Mapping[str, object], key: str) -> JsonValue:
         value: JsonValue = to_jsonable_python(values.get(key, find_key(key).field.default))
@@ -144,7 +144,7 @@ def account_differences(before: Account, after: Account) -> list[Difference]:
 
 
 def shown_url(account: Account) -> str:
-    """An endpoint that came from the environment may hold a password."""
+    """The endpoint without credentials or query. One that came from the environment may hold a password."""
     url = urlsplit(account.base_url or "")
     return url._replace(netloc=url.netloc.rpartition("@")[2], query="", fragment="").geturl()
 

@@ -64,7 +64,7 @@ class NotSetUp(InputError):
 
 @dataclass(frozen=True)
 class Deployment:
-    """Settings and secrets are read anew each time, so a change applies to the next run."""
+    """A deployment's settings and secrets. They are read anew each time, so a change applies to the next run."""
 
     state: State
     blobs: Blobs
@@ -113,11 +113,11 @@ class Deployment:
         return await self.store().get(f"repository/{name}", Installed)
 
     async def repositories(self) -> list[Installed]:
-        """In the order of their names."""
+        """The installed repositories, in the order of their names."""
         return list((await self.store().scan("repository/", Installed)).values())
 
     async def register(self, repository: Installed) -> None:
-        """An event that comes late cannot bring an earlier installation back: GitHub's ids only grow."""
+        """Store a repository. A late event cannot bring an earlier installation back: GitHub's ids only grow."""
         await self.store().update(
             f"repository/{repository.name}",
             Installed,

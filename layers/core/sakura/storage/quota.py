@@ -35,7 +35,7 @@ class _Unchanged(Exception):
 
 @dataclass(frozen=True)
 class Budget:
-    """Tokens are held before a request and settled after it, so requests in flight cannot overspend together."""
+    """A limit on tokens. They are held before a request and settled after, so parallel ones cannot overspend."""
 
     store: Store
     key: str
@@ -127,7 +127,7 @@ async def charge_review(store: Store, settings: Settings, run_id: str, outsider:
 
 
 def _share(settings: Settings, limit: int) -> int:
-    """Rounded down, but never to nothing unless that was asked for."""
+    """The outsiders' share of a limit, rounded down, but never to nothing unless that was asked for."""
     share = round(limit * settings.outsider_quota_share, 6)
     return max(int(share), 1) if share else 0
 

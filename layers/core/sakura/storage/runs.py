@@ -31,7 +31,7 @@ class Runs:
         return logged is not None and logged.status == "running"
 
     async def all(self) -> list[Run]:
-        """Newest first."""
+        """Every run, newest first."""
         runs = await self.store.scan("run/", Run)
         return sorted(runs.values(), key=lambda run: run.started_at, reverse=True)
 

@@ -55,7 +55,7 @@ class Store:
         await self.update(key, type(record), lambda _: record, keep_seconds=keep_seconds)
 
     async def create(self, key: str, record: Stored, *, keep_seconds: float | None = None) -> bool:
-        """True for exactly one caller."""
+        """Store a record unless the key is taken. Returns True for exactly one caller."""
         value = record.model_dump_json()
         return await self.state.put(self.scope, key, value, over=None, keep_seconds=keep_seconds)
 

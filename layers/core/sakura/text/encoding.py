@@ -30,5 +30,5 @@ def is_binary(data: bytes) -> bool:
 
 
 def decode(data: bytes) -> str:
-    """Never fails, and ends lines with LF alone."""
+    """Decode bytes as text whose lines end with LF alone. It never fails."""
     return data.decode(encoding_of(data), errors="replace").replace("\r\n", "\n")

@@ -15,7 +15,10 @@ _BETWEEN_STARS = re.compile(r"\[\^/]\*((?:\[\^/]|[^/])*?)(?=\[\^/]\*)")
 
 
 class _Pattern(GitIgnoreSpecPattern):
-    """What stands between two stars of a name is taken where it first fits. Trying every place can take hours."""
+    """A pattern that matches quickly.
+
+    What stands between two stars of a name is taken where it first fits. Trying every place can take hours.
+    """
 
     @classmethod
     def pattern_to_regex(cls, pattern: Any) -> tuple[Any, bool | None]:
@@ -24,7 +27,7 @@ class _Pattern(GitIgnoreSpecPattern):
 
 
 def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """A pattern that is not `usable` matches nothing, as in git."""
+    """Make a test for paths that match the patterns. One that is not `usable` matches nothing, as in git."""
     return GitIgnoreSpec([_compiled(pattern) for pattern in patterns if usable(pattern)], backend="simple").match_file
 
 
@@ -45,6 +48,6 @@ def _compiled(pattern: str) -> _Pattern:
 
 
 def _as_git_spells(pattern: str) -> str:
-    """People also write `./docs` and, on Windows, `docs\\api`."""
+    """A pattern as git spells it. People also write `./docs` and, on Windows, `docs\\api`."""
     pattern = re.sub(r"(?<=[\w*.])\\(?=[\w*.]|$)", "/", pattern.strip())
     return re.sub(r"\*{3,}", "**", re.sub(r"^(!?)\./", r"\1/", pattern))

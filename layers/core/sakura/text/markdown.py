@@ -25,7 +25,7 @@ _LIVE_FENCE = re.compile(r"(?<![`~])([`~]{3,}+)\s*(?:suggestion|mermaid|geojson|
 
 
 def markdown_parser(*, html: bool = True) -> MarkdownIt:
-    """CommonMark. Left to itself, the parser reads each quotation on to the next blank line, in quadratic time."""
+    """A CommonMark parser, patched: by itself it reads each quotation on to the next blank line, in quadratic time."""
 
     def quotation(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         if not silent and blockquote(state, start, end, silent=True):
@@ -42,19 +42,19 @@ _BLOCKS = markdown_parser(html=False).enable("table").disable("inline")
 
 
 def _inert(text: str) -> str:
-    """What must go even from code: a description becomes a commit message, where nothing is code."""
+    """Break closing keywords and our markers, even in code: in a commit message, nothing is code."""
     return _CLOSING.sub(rf"\1{_GAP}", re.sub(r"<!--(?=\s*sakura)", f"<!{_GAP}--", text, flags=re.IGNORECASE))
 
 
 def _quiet(text: str) -> str:
-    """No links either: their text can lie about their target, and a backtick in the target is no code span."""
+    """Disarm HTML, mentions, images and links. A link's text can lie, and a backtick in its target is no code span."""
     text = re.sub(r"&(?=#|commat|num)", "&amp;", text).replace("<", "&lt;")
     text = re.sub(r"(?<=!)\[|(?<=\])[(:]", r"\\\g<0>", text)
     return _ACTIVE.sub(rf"\g<0>{_GAP}", text)
 
 
 def _quiet_line(line: str, in_table: bool) -> str:
-    """Code spans stay as they are. A stray backtick is escaped, so that it cannot pair with one on another line."""
+    """Disarm a line outside its code spans. A stray backtick is escaped, lest it pair with one on another line."""
     out, start = [], 0
     for match in _SPAN.finditer(line):
         if code_span := match["span"]:
@@ -83,7 +83,7 @@ def open_fence(text: str) -> str:
 
 
 def defuse(text: str) -> str:
-    """A model's or an outsider's Markdown, with its formatting and without its side effects."""
+    """Make a model's or an outsider's Markdown harmless: it keeps its formatting and loses its side effects."""
     text = _inert(re.sub(r"\r\n?", "\n", text).strip())
     lines = text.split("\n")
     kinds: dict[int, str] = {}
@@ -104,7 +104,7 @@ def inline(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """One line in which every character stands for itself."""
+    """Escape text as one line in which every character stands for itself."""
     text = _inert(" ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
     return _ACTIVE.sub(rf"\g<0>{_GAP}", re.sub(r"[\\`*_\[\]|~$]|^[-+>#]", r"\\\g<0>", text))
 
@@ -126,13 +126,13 @@ def fence(text: str, info: str = "") -> str:
 
 
 def marker(kind: str, record: BaseModel) -> str:
-    """A hidden record. It must be the first thing in a body, where no quoted text can ever stand."""
+    """Pack a record in a hidden comment. It must come first in a body, where no quoted text can ever stand."""
     packed = zlib.compress(record.model_dump_json().encode())
     return f"<!-- sakura:{kind} {base64.b64encode(packed).decode()} -->"
 
 
 def read_marker[R: BaseModel](body: str, kind: str, record: type[R]) -> R | None:
-    """None also for a marker that was damaged by an edit."""
+    """The record in a body's marker. None if there is none, or an edit has damaged it."""
     match = re.match(rf"\s*<!-- sakura:{re.escape(kind)} (\S+) -->", body)
     try:
         return record.model_validate_json(zlib.decompress(base64.b64decode(match[1]))) if match else None

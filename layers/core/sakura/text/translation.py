@@ -10,7 +10,7 @@ _SPELLINGS = {"zh": "zh-CN", "zh-cn": "zh-CN", "zh-hans": "zh-CN", "chinese": "z
 
 @cache
 def catalogue(language: str) -> dict[str, str]:
-    """English to `language`. Empty for a language that has no catalogue, whose fixed strings stay English."""
+    """The translations from English to `language`. Empty if there are none, so fixed strings stay English."""
     name = _SPELLINGS.get(language.lower().replace("_", "-"))
     if name is None:
         return {}
@@ -20,7 +20,7 @@ def catalogue(language: str) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Speaker:
-    """Bind it to the name `say`: a test finds each `say("…")` and looks for its translation."""
+    """Translates fixed strings. Bind it to the name `say`: a test looks for the translation of each `say("…")`."""
 
     language: str = "en"
 

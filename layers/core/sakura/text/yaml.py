@@ -25,12 +25,12 @@ _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
 
 
 class TooComplex(InputError):
-    """Past a limit, so no part of the text is worth another try."""
+    """The YAML is past a limit, so no part of it is worth another try."""
 
 
 class _Loader(yaml.CSafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """Keys stay text (`on`, `4.1`), and a section that is written twice keeps both halves."""
+        """Build a mapping whose keys stay text (`on`, `4.1`). A section written twice keeps both halves."""
         self.flatten_mapping(node)
         mapping: dict[str, Any] = {}
         for key_node, value_node in node.value:
@@ -42,7 +42,7 @@ class _Loader(yaml.CSafeLoader):
         return mapping
 
     def construct_number(self, node: yaml.ScalarNode) -> object:
-        """People mean ten by `010`, and no number at all by `1:30`."""
+        """Read a number as people mean it: `010` is ten, and `1:30` is no number at all."""
         digits = node.value.replace("_", "")
         return int(digits) if re.fullmatch(r"[-+]?\d{1,30}", digits) else node.value
 
@@ -58,7 +58,7 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_date)
 
 
 def load_yaml(text: str, *, first_line: int = 1) -> object:
-    """Forgives tabs, Chinese colons, and values that lack their quotes. Otherwise the error names the line."""
+    """Parse YAML, forgiving tabs, Chinese colons and missing quotes. Any other error names the line."""
     if len(text) > MAX_CHARS:
         raise TooComplex(f"it is longer than {MAX_CHARS:,} characters")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
@@ -86,7 +86,7 @@ def _load(text: str) -> object:
 
 
 def _check_limits(text: str) -> None:
-    """Works on the parser's events, since building the values is what a hostile file makes expensive."""
+    """Raise TooComplex past a limit. It reads the parser's events, since building the values is the costly part."""
     values = 0
     unfinished: list[tuple[str | None, int]] = []
     anchored: dict[str | None, tuple[int, int]] = {}

@@ -188,5 +188,6 @@ def _table(rows: list[dict[str, Any]], least: float) -> Table:
     table = Table(*columns, box=None, header_style=f"bold {PINK}", caption=rule, caption_justify="left")
     for row in rows:
         figures = (f"{row[figure]:g}" for figure in _FIGURES)
-        table.add_row(visible(row["name"]), *figures, "quiet" * row["quiet"], style="dim" if row["quiet"] else None)
+        note, style = ("quiet", "dim") if row["quiet"] else ("", None)
+        table.add_row(visible(row["name"]), *figures, note, style=style)
     return table

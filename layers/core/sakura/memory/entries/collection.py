@@ -67,7 +67,7 @@ class Entries:
         return list(self._current.values())
 
     def confident(self, settings: Settings) -> list[Entry]:
-        """The only ones that a model may be shown."""
+        """The entries with enough confidence for a model to be shown them."""
         return [entry for entry in self.entries if entry.confidence >= settings.sakura_memory.entries.min_confidence]
 
     def get(self, name: str) -> Entry | None:
@@ -130,7 +130,7 @@ class Entries:
         return draft.model_copy(update=place)
 
     def _evict(self, newcomer: Entry, limit: int) -> Entry | None:
-        """One out for one in: a category that people overfilled by hand is not cut down in one go."""
+        """Remove one entry if the newcomer's category is full. One that people overfilled is not cut in one go."""
         others = [entry for entry in self.entries if entry.category == newcomer.category]
         if len(others) < limit:
             return None
@@ -157,7 +157,7 @@ async def load_entries(snapshot: Snapshot) -> Entries:
 
 
 def find_entry(entries: Iterable[Entry], name: str) -> Entry | None:
-    """By its name, or else by its file's, in any letter case."""
+    """Find an entry by its name, or else by its file's, in any letter case."""
     wanted = _folded(name.strip())
     by_file = None
     for entry in entries:
@@ -170,14 +170,14 @@ def find_entry(entries: Iterable[Entry], name: str) -> Entry | None:
 
 
 def safe_name(name: str) -> str:
-    """Letters and digits of any script, joined by hyphens: a file name that every disk takes."""
+    """Make a file name that every disk takes: letters and digits of any script, joined by hyphens."""
     letters = (letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in _folded(name))
     stem = "-".join("".join(letters).split())[:_NAME_LETTERS].rstrip("-") or "entry"
     return f"{stem}-entry" if _WINDOWS_DEVICES.fullmatch(stem) else stem
 
 
 def wording(text: str) -> str:
-    """Equal for two texts that differ only in letter case, spacing or a final full stop."""
+    """Normalise a text for comparing, so that letter case, spacing and a final full stop do not count."""
     return " ".join(_folded(text).split()).rstrip(".。")
 
 
@@ -194,7 +194,7 @@ def _refusal(path: str, file: TreeFile) -> str | None:
 
 
 def _named_apart(entries: list[Entry]) -> list[Entry]:
-    """A copied file often keeps the original's `name`. The copy then goes by its path, so that both can be cited."""
+    """Give entries that share a `name`, as copied files do, their paths for names, so that each can be cited."""
     owners: dict[str, Entry] = {}
     for entry in sorted(entries, key=lambda entry: PurePosixPath(entry.file).stem != safe_name(entry.name)):
         owners.setdefault(_folded(entry.name), entry)

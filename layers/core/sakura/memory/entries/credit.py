@@ -38,7 +38,7 @@ class Outcomes:
     store: Store
 
     async def all(self) -> list[Outcome]:
-        """Newest first."""
+        """Every outcome, newest first."""
         outcomes = await self.store.scan("outcome/", Outcome)
         return sorted(outcomes.values(), key=lambda outcome: outcome.raised_at, reverse=True)
 
@@ -47,7 +47,7 @@ class Outcomes:
         return [outcome for outcome in await self.all() if outcome.outcome in ("fixed", "dismissed")][:LATEST]
 
     async def note(self, number: int, outcomes: Sequence[Outcome]) -> None:
-        """Take these as the last word on their findings. Noting the same again writes nothing."""
+        """Store the outcomes in place of earlier ones for their findings. Noting the same again writes nothing."""
         known = {old.finding.id: old for old in (await self.store.scan(f"outcome/{number}/", Outcome)).values()}
         news, moved = dict[str, Outcome](), set[str]()
         for outcome in outcomes:
@@ -70,7 +70,7 @@ class Outcomes:
         return list((await self.store.scan("credit/", Credit)).values())
 
     async def mark_paid(self, credits_: Iterable[Credit]) -> None:
-        """A credit that has changed since it was read stays owed."""
+        """Delete the credits that were committed. One that has changed since it was read stays owed."""
         state, scope = self.store.state, self.store.scope
         for credit in credits_:
             item = await state.get(scope, f"credit/{credit.number}")
@@ -93,7 +93,7 @@ class Outcomes:
 
 
 def credited(entries: Sequence[Entry], credits_: Iterable[Credit]) -> list[Entry]:
-    """Credit for an entry that is gone is dropped."""
+    """The entries with the credits applied. Credit for an entry that is gone is dropped."""
     by_file = {entry.file: entry for entry in entries}
     for credit in credits_:
         for name, counts in credit.counts.items():

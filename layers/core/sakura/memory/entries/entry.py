@@ -74,7 +74,7 @@ class Entry(Record):
 
     @classmethod
     def of(cls, **fields: object) -> Self:
-        """None stands for a field that was not given. Raises InputError, naming what each wrong field takes."""
+        """Build an entry from the fields that are not None. Raises InputError, naming what each wrong one takes."""
         try:
             return cls.model_validate({key: value for key, value in fields.items() if value is not None})
         except ValidationError as error:
@@ -100,7 +100,7 @@ class Entry(Record):
 
     @property
     def protected(self) -> bool:
-        """Sakura may not evict, retire or reword it on its own."""
+        """Whether Sakura must not evict, retire or reword it on its own."""
         return self.pinned or not self.learned
 
     @property
@@ -112,7 +112,7 @@ class Entry(Record):
         return self.updated_at or self.created_at or datetime.min.replace(tzinfo=UTC)
 
     def as_json(self) -> dict[str, Any]:
-        """What scripts see: the SDK, MCP and `--json`."""
+        """The entry as scripts see it: the SDK, MCP and `--json`."""
         return {"id": self.name, **self.model_dump(mode="json", exclude={"extra", "comments"})}
 
 
@@ -130,7 +130,7 @@ def is_entry_file(path: str) -> bool:
 
 
 def parse_entry(path: str, text: str) -> Entry:
-    """Raises InputError, which names the cause but not the file."""
+    """Read an entry from its file's text. Raises InputError, which names the cause but not the file."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if _CONFLICT.search(text):
         raise InputError("it holds the markers of an unresolved merge conflict")
@@ -156,7 +156,7 @@ def parse_entry(path: str, text: str) -> Entry:
 
 
 def _seal(entry: Entry) -> str:
-    """Of the words alone, so that a formatter is not taken for a person who has reworded what Sakura wrote."""
+    """A hash of the entry's words alone, so that a formatter is not taken for a person who has reworded it."""
     letters = "".join(filter(str.isalnum, entry.description + entry.content))
     return f"words-{hashlib.sha256(letters.encode()).hexdigest()[:8]}"
 

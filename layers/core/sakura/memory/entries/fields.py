@@ -33,7 +33,7 @@ def one_of(allowed: tuple[str, ...]) -> Callable[[object], str]:
 
 
 def readable(text: str) -> str:
-    """Bytes that were not UTF-8 arrive as lone surrogates, and UTF-16 with no BOM as NULs."""
+    """Refuse text with lone surrogates (bytes that were not UTF-8) or NULs (UTF-16 with no BOM)."""
     if re.search(r"[\x00\ud800-\udfff]", text):
         raise ValueError("holds bytes that are not text; give it as UTF-8")
     return text
@@ -61,11 +61,11 @@ def _paths(value: object) -> tuple[str, ...]:
     for pattern in patterns:
         if not usable(pattern):
             raise ValueError(f"{pattern!r} is not a pattern that .gitignore takes; write them as [billing/**, '*.sql']")
-    return tuple(each for pattern in patterns for each in _spelt_out(pattern))
+    return tuple(each for pattern in patterns for each in _expand_braces(pattern))
 
 
-def _spelt_out(pattern: str) -> list[str]:
-    """Editors take `*.{ts,tsx}`, and .gitignore does not."""
+def _expand_braces(pattern: str) -> list[str]:
+    """Expand the braces in `*.{ts,tsx}`, which editors take and .gitignore does not."""
     parts = re.split(r"\{([^{}]*,[^{}]*)\}", pattern)
     choices = [re.split(", ?", part) if number % 2 else [part] for number, part in enumerate(parts)]
     if math.prod(map(len, choices)) > _MAX_CHOICES:
@@ -100,7 +100,7 @@ def _moment(value: object) -> datetime:
 
 
 def lower_keys(fields: dict[object, object]) -> dict[str, object]:
-    """Without the fields that were left empty, which take their defaults."""
+    """The fields with keys in lower case, and without those left empty, which take their defaults."""
     return {str(key).strip().casefold(): value for key, value in fields.items() if value not in (None, "")}
 
 

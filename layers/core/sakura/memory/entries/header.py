@@ -20,7 +20,7 @@ def blocks_of(header: str) -> dict[str, str]:
 
 
 def comments_in(block: str) -> str:
-    """Only what can go without changing the value: in a block of text, a # is text."""
+    """The comments in a key's lines. Only what can go without changing the value counts: in text, a # is text."""
     comments = "".join(found[0] for found in _QUOTED_OR_COMMENT.finditer(block) if not found["quoted"])
     with suppress(InputError):
         if comments and load_yaml(_QUOTED_OR_COMMENT.sub(r"\g<quoted>", block)) == load_yaml(block):
@@ -29,7 +29,10 @@ def comments_in(block: str) -> str:
 
 
 def as_written(fields: dict[object, object], blocks: dict[str, str]) -> dict[str, str]:
-    """Parsing and writing again would turn `1.10` into `1.1` and `NO` into `false`, and drop comments."""
+    """Each field's lines as typed.
+
+    Writing them anew would turn `1.10` into `1.1`, `NO` into `false`, and drop comments.
+    """
     written = {str(key): format_field(key, value) for key, value in fields.items()}
     for key, value in fields.items():
         # Lines that do not stand on their own, such as an alias, are written out in full instead.

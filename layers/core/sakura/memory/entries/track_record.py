@@ -39,7 +39,10 @@ class Findings(Record):
 
 
 class TrackRecord(Findings):
-    """Kept in the entry's header, so it outlives the state store, and a repeated commit changes nothing."""
+    """An entry's fixes and dismissals.
+
+    They are kept in its header, so they outlive the state store, and a repeated commit changes nothing.
+    """
 
     start: Confidence
     before_start: Findings = Findings()
@@ -55,7 +58,7 @@ class TrackRecord(Findings):
         return confidence
 
     def standing_at(self, confidence: float) -> Self:
-        """A confidence that the rule does not give was set by someone, and is a new start."""
+        """The record at this confidence. One that the rule does not give was set by someone, and is a new start."""
         if confidence == self.confidence:
             return self
         before = Findings(fixed=self.fixed, dismissed=self.dismissed)

@@ -26,7 +26,7 @@ _HOW = "Choose one with `sakura setup`, or on the console's /config page."
 
 
 async def check_deployment(stack: Stack) -> Diagnoses:
-    """Each check reads for itself what it needs, so a secret that cannot be read fails only those that use it."""
+    """Run every check. Each reads what it needs, so a secret that cannot be read fails only those that use it."""
 
     async def with_model(check: Callable[..., Awaitable[Diagnosis]]) -> Diagnosis:
         endpoints = Endpoints(await stack.cloud.deployment.accounts())

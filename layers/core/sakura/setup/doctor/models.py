@@ -7,7 +7,7 @@ from sakura.setup.doctor.diagnosis import Diagnosis, failed, ok, skipped, warnin
 
 
 async def check_main(endpoints: Endpoints, settings: Settings, *, how: str) -> Diagnosis:
-    """`how` says where a model is chosen."""
+    """Check that the main model answers. `how` says where a model is chosen."""
     if not settings.model:
         return warning("No model is set, so a review runs only the checks in memory.", how)
     return await _probed(endpoints, settings, "main", how)

@@ -13,7 +13,7 @@ _FIX = "Check the endpoint and its access policy, or deploy with Search=embedded
 
 
 async def check_index(stack: Stack, settings: Settings) -> Diagnosis:
-    """Looks at the repositories that were active last."""
+    """Check that the index answers, for the repositories that were active last."""
     deployment = stack.cloud.deployment
     served = [repository for repository in await deployment.repositories() if repository.allowed]
     names = [repository.name for repository in sorted(served, key=lambda each: each.seen_at)[-MAX_REPOSITORIES:]]
