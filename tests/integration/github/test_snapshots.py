@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from sakura.errors import Later, NotFound
-from sakura.github.pack import add_to_pack, true_blobs
+from sakura.github.pack import add_to_pack, verified_blobs
 from sakura.ports.snapshots import blob_id
 from tests.fakes.github import Executable, Submodule, Symlink
 from tests.fakes.github.signed_in import connect
@@ -129,7 +129,7 @@ def test_repacking_holds_only_a_small_part_of_the_archive(repo, tmp_path):
     wanted = set(map(blob_id, files.values()))
 
     tracemalloc.start()
-    packed = add_to_pack(tmp_path / "pack", true_blobs(tmp_path / "archive", wanted))
+    packed = add_to_pack(tmp_path / "pack", verified_blobs(tmp_path / "archive", wanted))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 

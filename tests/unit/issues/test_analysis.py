@@ -20,7 +20,7 @@ def case(subject=None, comments=()):
 
 
 def believe(**fields):
-    return case().believe(
+    return case().checked(
         SubmittedAnalysis(**{"category": "bug", "priority": "high", "summary": "It crashes."} | fields)
     )
 

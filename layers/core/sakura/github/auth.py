@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sakura.errors import Denied, InputError, Refused
 from sakura.github.client import Client
-from sakura.github.waiting import Turns
+from sakura.github.waiting import KeyedLocks
 
 RENEW_EARLY_SECONDS = 300
 
@@ -62,11 +62,11 @@ class InstallationAuth:
     app: AppAuth
     installation: int
     repository: str | None
-    _turns: Turns = field(default_factory=Turns)
+    _locks: KeyedLocks = field(default_factory=KeyedLocks)
 
     async def token(self, client: Client) -> str:
         key = self._key(client)
-        async with self._turns.on("token"):
+        async with self._locks.on("token"):
             if key not in _issued or _issued[key][1] - time.time() < RENEW_EARLY_SECONDS:
                 _issued[key] = await self._issue(client)
             return _issued[key][0]

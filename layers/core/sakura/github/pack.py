@@ -38,7 +38,7 @@ def add_to_pack(file: Path, blobs: Iterable[tuple[str, bytes]]) -> set[str]:
         return {blob for (blob,) in table.execute("SELECT id FROM blobs")}
 
 
-def true_blobs(archive: Path, wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
+def verified_blobs(archive: Path, wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
     """The archive's files that hash to a wanted id. A commit's `.gitattributes` can alter or hide any of them."""
     for data in _contents(archive):
         if (blob := blob_id(data)) not in wanted:

@@ -11,7 +11,7 @@ from sakura.github.pulls import GitHubPullRequest
 from sakura.github.remote import Remote
 from sakura.github.reviews import GitHubCheckRuns, GitHubReviews
 from sakura.github.snapshots import ARCHIVE_BYTES, Snapshots
-from sakura.github.waiting import Turns
+from sakura.github.waiting import KeyedLocks
 from sakura.ports import Json
 from sakura.ports.files import Snapshot
 from sakura.ports.storage import Blobs
@@ -32,7 +32,7 @@ class GitHubRepository:
         self._remote = Remote(client, name)
         self._snapshots = Snapshots(self._remote, blobs, archive_bytes)
         self._writers: dict[str, bool] = {}
-        self._turns = Turns()
+        self._locks = KeyedLocks()
         self.check_runs = GitHubCheckRuns(self._remote)
         self.issues = GitHubIssues(self._remote)
         self.memory = GitHubMemory(self._remote, self._snapshots, Proposals(self._remote, self.can_write), self.about)
@@ -64,7 +64,7 @@ class GitHubRepository:
 
     async def can_write(self, login: str) -> bool:
         key = login.lower()
-        async with self._turns.on(key):
+        async with self._locks.on(key):
             if key not in self._writers:
                 self._writers[key] = bool(login) and await self._permission(login) in ("admin", "maintain", "write")
             return self._writers[key]

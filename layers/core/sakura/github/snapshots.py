@@ -12,10 +12,10 @@ from urllib.parse import quote
 
 from sakura.errors import ForgeError
 from sakura.github.blobs import batches, fetch_blob, fetch_texts
-from sakura.github.pack import DAMAGED, Pack, add_to_pack, true_blobs
+from sakura.github.pack import DAMAGED, Pack, add_to_pack, verified_blobs
 from sakura.github.remote import Remote
 from sakura.github.trees import dump_tree, fetch_tree, load_tree
-from sakura.github.waiting import Turns, both, together
+from sakura.github.waiting import KeyedLocks, both, together
 from sakura.ports.files import TreeFile
 from sakura.ports.storage import Blobs
 
@@ -57,7 +57,7 @@ class Snapshots:
         self._remote = remote
         self._blobs = blobs
         self._archive_bytes = archive_bytes
-        self._turns = Turns()
+        self._locks = KeyedLocks()
         self._trees: dict[str, dict[str, TreeFile]] = {}
         self._packs: dict[str, Pack | None] = {}
         self._fetched: dict[str, bytes] = {}
@@ -77,9 +77,9 @@ class Snapshots:
         found = self._held(paths, snapshot.pack)
         if len(found) == len(paths):
             return found
-        async with self._turns.on("archive"):
+        async with self._locks.on("archive"):
             pass  # an archive that is on its way probably holds them
-        async with self._turns.on(*paths.keys() - found):
+        async with self._locks.on(*paths.keys() - found):
             found |= self._held(paths.keys() - found, None)
             lacking = {path: files[path] for blob, path in paths.items() if blob not in found}
             # A pack already holds everything that GraphQL can give.
@@ -121,7 +121,7 @@ class Snapshots:
 
     async def _tree(self, commit: str) -> dict[str, TreeFile]:
         key = self._remote.key(f"snapshots/{commit}.v1.tree")
-        async with self._turns.on(key):
+        async with self._locks.on(key):
             if commit not in self._trees:
                 if kept := await self._blobs.get(key):
                     files = load_tree(kept)
@@ -135,7 +135,7 @@ class Snapshots:
         if pack := self._packs.get(commit):
             return pack
         key = self._remote.key(f"snapshots/{commit}.v1.pack")
-        async with self._turns.on("archive"):
+        async with self._locks.on("archive"):
             if commit not in self._packs:
                 if not (file := await self._blobs.get_file(key)) and await self._build_pack(commit, key):
                     file = await self._blobs.get_file(key)
@@ -152,7 +152,7 @@ class Snapshots:
                     download(self._remote.path(f"tarball/{commit}"), archive, self._archive_bytes),
                 )
                 paths = {file.blob: path for path, file in files.items() if file.mode != "submodule"}
-                packed = await asyncio.to_thread(add_to_pack, pack, true_blobs(archive, paths))
+                packed = await asyncio.to_thread(add_to_pack, pack, verified_blobs(archive, paths))
                 archive.unlink()
                 await self._mend(
                     commit, pack, {path: files[path] for blob, path in paths.items() if blob not in packed}

@@ -23,7 +23,7 @@ async def both[A, B](first: Awaitable[A], second: Awaitable[B]) -> tuple[A, B]:
     return results[0], results[1]
 
 
-class Turns:
+class KeyedLocks:
     """One lock for each key: whoever comes second waits, and then finds the work done."""
 
     def __init__(self) -> None:

@@ -87,7 +87,7 @@ class IssueContext:
                 return text
             chars = chars * 2 // 3
 
-    def believe(self, answer: SubmittedAnalysis) -> Analysis:
+    def checked(self, answer: SubmittedAnalysis) -> Analysis:
         """Keep only files that exist, labels that the repository has, and issues that GitHub's search returned."""
         spelled = {name.casefold(): name for name in self.labels}
         sure = (label.name.strip().casefold() for label in answer.labels if label.confidence >= LABEL_CONFIDENCE)

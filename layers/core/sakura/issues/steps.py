@@ -120,10 +120,10 @@ async def _ask(
             if sum(map(estimate, [*prompt, part])) <= tokens:
                 prompt.insert(-1, part)
         try:
-            return case.believe(await converse(session, "issue", system, prompt, tools, SUBMIT))
+            return case.checked(await converse(session, "issue", system, prompt, tools, SUBMIT))
         except PartlyGood as partly:
             # Every required field is there: a malformed label or duplicate costs only itself.
-            return case.believe(partly.answer)
+            return case.checked(partly.answer)
 
 
 async def _similar(project: Project, issue: IssueText, settings: Settings, warnings: list[str]) -> list[IssueText]:

@@ -74,7 +74,7 @@ class Stack:
 
 def find_stack(target: Target) -> Stack:
     """Find the stack, and point this process's AWS clients at its account and region."""
-    aim_at(target)
+    point_aws_at(target)
     name = target.name or DEFAULT_NAME
     with aws_errors():
         session = boto3.Session()
@@ -104,7 +104,7 @@ def find_stack(target: Target) -> Stack:
     return Stack(name, region, stack["StackStatus"], outputs, json.loads(sign_in)["admin_url"])
 
 
-def aim_at(target: Target) -> None:
+def point_aws_at(target: Target) -> None:
     # With no credentials, boto3 would end its search at the instance-metadata address, and wait there.
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     if target.region:
