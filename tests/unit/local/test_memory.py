@@ -4,10 +4,9 @@ from pathlib import Path
 import pytest
 
 from sakura.errors import Conflict, InputError
-from sakura.learning.commit import commit_memory
+from sakura.learning.commit import commit_memory, redo_on_conflict
 from sakura.local.memory import WorkingMemory
 from sakura.ports.snapshots import read_text
-from sakura.settings import Settings
 
 
 @pytest.fixture
@@ -66,11 +65,11 @@ async def test_nothing_is_written_outside_the_folder(root):
 
 
 async def test_writers_at_once_are_each_redone_on_top_of_the_others(root):
+    @redo_on_conflict
     async def append(number):
-        async def edit(view):
-            return {".sakura/a.md": f"{await read_text(view.snapshot, '.sakura/a.md') or ''}{number}\n"}
-
-        await commit_memory(WorkingMemory(root), Settings(), "subject", edit)
+        view = await WorkingMemory(root).read()
+        text = f"{await read_text(view.snapshot, '.sakura/a.md') or ''}{number}\n"
+        await commit_memory(WorkingMemory(root), view, "subject", {".sakura/a.md": text})
 
     await asyncio.gather(*map(append, range(10)))
     assert sorted((root / ".sakura/a.md").read_text().split()) == list("0123456789")
@@ -78,8 +77,6 @@ async def test_writers_at_once_are_each_redone_on_top_of_the_others(root):
 
 async def test_an_edit_that_changes_nothing_makes_no_commit(root):
     await write(root, {".sakura/a.md": "a"})
+    view, files = await WorkingMemory(root).read(), {".sakura/a.md": "a", ".sakura/absent.md": None}
 
-    async def edit(view):
-        return {".sakura/a.md": "a", ".sakura/absent.md": None}
-
-    assert await commit_memory(WorkingMemory(root), Settings(), "subject", edit) is None
+    assert await commit_memory(WorkingMemory(root), view, "subject", files) is None

@@ -10,10 +10,10 @@ from sakura.admin.entries import EntryFacts, entry_facts
 from sakura.admin.preview import preview
 from sakura.admin.request import AdminRequest, CurrentRequest, Form, new_router
 from sakura.errors import InputError, NotFound, SakuraError
-from sakura.learning.commit import Files, commit_memory, read_memory
+from sakura.learning.commit import commit_memory, read_memory, redo_on_conflict
 from sakura.memory.entries.entry import INDEX, is_entry_file
 from sakura.memory.folder import as_spelled, full_path, short_path
-from sakura.ports.files import MemoryView, Snapshot
+from sakura.ports.files import Snapshot
 from sakura.ports.snapshots import HeldSnapshot, blob_id
 from sakura.records import Record
 from sakura.settings.layers import Layers
@@ -76,7 +76,7 @@ class Overtaken(SakuraError):
 async def read_file(request: CurrentRequest, owner: str, repo: str, path: Annotated[str, Query()]) -> File:
     say, path = request.say, full_path(path)
     async with request.cloud.open_project((await request.repository(owner, repo)).name) as project:
-        settings = (await project.trusted())[1].settings
+        settings = (await project.trusted()).settings
         snapshot = (await read_memory(project.memory, settings)).snapshot
         if (path := as_spelled(snapshot.files, path)) not in snapshot.files:
             raise NotFound(say("There is no {path}.", path=path))
@@ -103,28 +103,26 @@ def preview_draft(draft: Draft) -> Preview:
     return Preview(html=preview(draft.path, draft.text))
 
 
+@redo_on_conflict
 async def _commit(request: AdminRequest, repository: str, path: str, text: str | None, revision: str | None) -> Saved:
-    say, before = request.say, Text()
-    saved: str | None = None
+    say = request.say
     action: Action = "file.delete" if text is None else "file.edit" if revision else "file.create"
-
-    async def edit(view: MemoryView) -> Files:
-        nonlocal before, path, saved
-        path = as_spelled(view.snapshot.files, path)
-        before = await _text(view.snapshot, path, say)
-        # A file that is already as it should be is no conflict: the answer to an earlier try may have been lost.
-        if before.revision != revision and (before.text if before.revision else None) != text:
-            message = say("{path} has changed on GitHub meanwhile, so nothing was committed.", path=short_path(path))
-            raise Overtaken(message, before, text or "")
-        files = await files_for(view.snapshot, path, text, settings, say)
-        saved = files[path]
-        return files
-
     async with request.cloud.open_project((await request.repository(repository)).name) as project:
-        settings = (await project.trusted())[1].settings
+        settings = (await project.trusted()).settings
         subject = f"chore(sakura): {action.removeprefix('file.')} {short_path(path)} in the console"
         async with request.audit.recording(action, short_path(path), repository=project.name) as record:
-            commit = await commit_memory(project.memory, settings, subject, edit)
+            view = await read_memory(project.memory, settings)
+            path = as_spelled(view.snapshot.files, path)
+            before = await _text(view.snapshot, path, say)
+            # A file that is already as it should be is no conflict: the answer to an earlier try may have been lost.
+            if before.revision != revision and (before.text if before.revision else None) != text:
+                message = say(
+                    "{path} has changed on GitHub meanwhile, so nothing was committed.", path=short_path(path)
+                )
+                raise Overtaken(message, before, text or "")
+            files = await files_for(view.snapshot, path, text, settings, say)
+            commit = await commit_memory(project.memory, view, subject, files)
+    saved = files[path]
     url = "/commit/".join(commit.url.rsplit("/blob/", 1)) if commit else ""
     if commit:
         change = text_difference(short_path(path), before.text if before.revision else None, text)

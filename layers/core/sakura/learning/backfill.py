@@ -61,7 +61,7 @@ async def backfill(
 ) -> AsyncIterator[Learned]:
     """Each pull request's lessons are written, and marked as studied, before the next is begun."""
     for closed in merged:
-        await note_outcomes(project, closed.pull, closed.history, None)
+        await note_outcomes(project, closed.pull.number, closed.receptions)
     await commit_credit(project, settings)
     waiting, failures = [closed for closed in merged if closed.topics], 0
     for done, closed in enumerate(waiting):

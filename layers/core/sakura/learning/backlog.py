@@ -8,7 +8,7 @@ from pydantic import Field
 
 from sakura.errors import InputError, ModelFailed, NotFound
 from sakura.learning import learn, reflect, remember
-from sakura.learning.commit import read_memory
+from sakura.learning.commit import Frozen, read_memory
 from sakura.learning.reflection import MISSED, Missed
 from sakura.learning.reports import FROZEN, MemoryTask, close_run, perform, read_report
 from sakura.project import Project
@@ -28,25 +28,28 @@ SECOND_TRIES = 3
 
 
 class Postponed(Stored):
+    """A job that waits for the memory pull request to be merged."""
+
     job: Job
     since: datetime = Field(default_factory=now)
 
 
 async def teach(project: Project, job: Job, settings: Settings) -> str:
     """Do the job now, or keep it for the first job that finds the pull request merged."""
-    view, say = await read_memory(project.memory, settings), settings.say
-    if not view.frozen:
+    say = settings.say
+    try:
         return await TEACHING[job.kind](project, job, settings)
-    await project.store.create(f"memory/postponed/{job.id}", Postponed(job=job))
-    if job.number and job.comment:
-        # Under the topic of the command's own answer, which will take its place.
-        notice = say("This will be done once {url} is merged.", url=view.proposal_url)
-        await upsert_comment(project.github.conversation(job.number), f"{job.kind}/{job.comment}", notice)
-    return FROZEN
+    except Frozen as frozen:
+        await project.store.create(f"memory/postponed/{job.id}", Postponed(job=job))
+        if job.number and job.comment:
+            # Under the topic of the command's own answer, which will take its place.
+            notice = say("This will be done once {url} is merged.", url=frozen.url)
+            await upsert_comment(project.github.conversation(job.number), f"{job.kind}/{job.comment}", notice)
+        return FROZEN
 
 
 async def catch_up(project: Project, settings: Settings) -> None:
-    """In the order in which they came: a `/forget` may undo a `/remember`."""
+    """Do the postponed jobs, in the order in which they came, since a `/forget` may undo a `/remember`."""
     backlog = await project.store.scan("memory/postponed/", Postponed)
     if not backlog or (await read_memory(project.memory, settings)).frozen:
         return
@@ -56,6 +59,8 @@ async def catch_up(project: Project, settings: Settings) -> None:
             await project.runs.note(job.id, status="running", finished_at=None)
         try:
             await close_run(project, job, "complete", await TEACHING[job.kind](project, job, settings))
+        except Frozen:
+            return
         except (InputError, ModelFailed, NotFound) as error:
             await close_run(project, job, "failed", str(error))
         await project.store.delete(key)

@@ -1,12 +1,12 @@
-"""The one way to write to `.sakura/`: an atomic commit, redone on top of whatever was written meanwhile."""
+"""Commits to `.sakura/`. Work reads the latest view, commits on top of it, and is redone if it was overtaken."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
-from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
-from sakura.errors import Conflict, InputError
-from sakura.memory.entries.collection import load_entries
+from sakura.errors import Conflict, InputError, SakuraError
+from sakura.memory.entries.collection import Entries, load_entries
 from sakura.memory.entries.credit import Credit, Outcomes, credited
 from sakura.memory.entries.entry import Entry, format_entry, is_entry_file, parse_entry
 from sakura.memory.folder import check_path
@@ -22,31 +22,36 @@ Files = Mapping[str, str | None]
 """New text by path from the repository's root. None deletes the file."""
 
 
+redo_on_conflict = retry(
+    retry=retry_if_exception_type(Conflict),
+    stop=stop_after_attempt(ATTEMPTS),
+    wait=wait_random_exponential(multiplier=0.02, max=0.5),
+    reraise=True,
+)
+"""Calls a function again if someone changed a file between its reading and its commit."""
+
+
+class Frozen(SakuraError):
+    """The memory pull request is approved or queued, so nothing may be pushed to it."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__(f"memory waits until {url} is merged, since it is approved or queued")
+        self.url = url
+
+
 async def read_memory(home: MemoryCommits, settings: Settings) -> MemoryView:
+    """Return the default branch, with whatever waits in the memory pull request."""
     return await home.read(propose=settings.sakura_memory.commit_mode == "pull_request")
 
 
-async def commit_memory(
-    home: MemoryCommits, settings: Settings, subject: str, edit: Callable[[MemoryView], Awaitable[Files]]
-) -> Commit | None:
-    """Commit what `edit` makes of the latest view. None if that changes nothing."""
-
-    async def attempt() -> Commit | None:
-        view = await read_memory(home, settings)
-        files = differing(view.snapshot, await edit(view))
-        return await home.commit(view, subject, files) if files else None
-
-    retrying = AsyncRetrying(
-        retry=retry_if_exception_type(Conflict),
-        stop=stop_after_attempt(ATTEMPTS),
-        wait=wait_random_exponential(multiplier=0.02, max=0.5),
-        reraise=True,
-    )
-    return await retrying(attempt)
+async def require_unfrozen(project: Project, settings: Settings) -> None:
+    """Raise Frozen if nothing can be committed now, so that no model is paid for work that has to wait."""
+    if (view := await read_memory(project.memory, settings)).frozen:
+        raise Frozen(view.proposal_url)
 
 
 def differing(snapshot: Snapshot, files: Files) -> Files:
-    """Those of `files` that the snapshot does not have already."""
+    """Return those of `files` that the snapshot does not have already."""
 
     def differs(path: str, text: str | None) -> bool:
         present = snapshot.files.get(path)
@@ -55,39 +60,50 @@ def differing(snapshot: Snapshot, files: Files) -> Files:
     return {check_path(path): text for path, text in files.items() if differs(path, text)}
 
 
-async def commit(
-    project: Project, settings: Settings, subject: str, edit: Callable[[MemoryView], Awaitable[Files]]
-) -> Commit | None:
-    """As `commit_memory`. If the edit changes nothing, there is no commit, and the credit stays owed."""
-    book, carried = Outcomes(project.store), list[Credit]()
+async def commit_memory(home: MemoryCommits, view: MemoryView, subject: str, files: Files) -> Commit | None:
+    """Commit the files on top of the view, or return None if they change nothing. May raise Conflict."""
+    files = differing(view.snapshot, files)
+    return await home.commit(view, subject, files) if files else None
 
-    async def with_credit(view: MemoryView) -> Files:
-        files = differing(view.snapshot, await edit(view))
-        carried[:] = await book.owed() if files else []
-        return {**files, **await _credit(carried, view.snapshot, files)} if carried else files
 
-    made = await commit_memory(project.memory, settings, subject, with_credit)
-    await book.mark_paid(carried)
+async def commit_files(project: Project, view: MemoryView, subject: str, files: Files) -> Commit | None:
+    """Commit as `commit_memory` does, and take along the credit that is owed to entries."""
+    if not (files := differing(view.snapshot, files)):
+        return None
+    book = Outcomes(project.store)
+    if owed := await book.owed():
+        files = {**files, **await _credit(owed, view.snapshot, files)}
+    made = await commit_memory(project.memory, view, subject, files)
+    await book.mark_paid(owed)
     return made
 
 
+@redo_on_conflict
+async def commit[T](project: Project, settings: Settings, subject: str, edit: Callable[[Entries], T]) -> T:
+    """Commit what `edit` does to the latest entries, and return what it returns."""
+    view = await read_memory(project.memory, settings)
+    entries = await load_entries(view.snapshot)
+    result = edit(entries)
+    await commit_files(project, view, subject, entries.files())
+    return result
+
+
+@redo_on_conflict
 async def commit_credit(project: Project, settings: Settings) -> list[Entry]:
-    """A commit for nothing else, made only if a confidence has moved. Returns the entries where one has."""
-    book, moved = Outcomes(project.store), list[Entry]()
-
-    async def edit(view: MemoryView) -> Files:
-        entries = (await load_entries(view.snapshot)).entries
-        pairs = zip(entries, await book.up_to_date(entries), strict=True)
-        moved[:] = [new for old, new in pairs if new.confidence != old.confidence]
-        return {entry.file: format_entry(entry) for entry in moved}
-
-    if await book.owed():
-        await commit(project, settings, "chore(sakura): record what became of findings", edit)
+    """Commit the credit that is owed if it moves a confidence, and return the entries where it does."""
+    if not (owed := await Outcomes(project.store).owed()):
+        return []
+    view = await read_memory(project.memory, settings)
+    entries = (await load_entries(view.snapshot)).entries
+    pairs = zip(entries, credited(entries, owed), strict=True)
+    moved = [new for old, new in pairs if new.confidence != old.confidence]
+    files = {entry.file: format_entry(entry) for entry in moved}
+    await commit_files(project, view, "chore(sakura): record what became of findings", files)
     return moved
 
 
 async def _credit(owed: Sequence[Credit], snapshot: Snapshot, files: Files) -> Files:
-    """The entries that the credit changes, on top of the files that are about to be committed."""
+    """Return the entries that the credit changes, on top of the files that are about to be committed."""
     entries = [entry for entry in (await load_entries(snapshot)).entries if entry.file not in files]
     for path, text in files.items():
         if text and is_entry_file(path):

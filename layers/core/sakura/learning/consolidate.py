@@ -28,16 +28,16 @@ UNCHANGED = "UNCHANGED"
 
 
 def edit_limits(settings: Settings) -> EditLimits:
-    """Both files in both conversations: a model that does all its work in the first is not wrong."""
+    """Allow both files in both conversations: a model that does all its work in the first is not wrong."""
     sizes = settings.sakura_memory.consolidation
     limits = {OVERVIEW.lower(): sizes.max_sakura_chars, LESSONS.lower(): sizes.max_memory_chars}
     return EditLimits(lambda path: limits.get(path.lower()), "SAKURA.md and memory.md")
 
 
 def rewound(tally: Tally, draft: MemoryDraft, default_branch: Snapshot) -> Tally:
-    """A person's edit on the default branch displaces ours in the memory pull request, which is then to be redone.
+    """Return the tally set back so that a file with no edit proposed reads the unmerged reflections again.
 
-    So a file with no edit proposed reads again all the reflections that are not merged yet.
+    A person's edit on the default branch displaces ours in the memory pull request, which is then to be redone.
     """
     merged = tally.count - sum(is_reflection(path) and path not in default_branch.files for path in draft.files)
     unedited = [file for file in FILES if draft.files.get(file) == default_branch.files.get(file)]
@@ -48,7 +48,7 @@ def rewound(tally: Tally, draft: MemoryDraft, default_branch: Snapshot) -> Tally
 async def consolidate(
     session: Session, draft: MemoryDraft, tools: list[Tool], tally: Tally, survey: Survey, outcomes: Sequence[Outcome]
 ) -> dict[str, str]:
-    """Edits the draft. Returns why, for each of FILES that is not up to date."""
+    """Edit the draft, and return the reason for each of FILES that could not be brought up to date."""
     failures = {}
     for file in FILES:
         edits = draft.edits
@@ -108,6 +108,8 @@ async def _update(
 
 
 class Consolidation(MemoryStage):
+    """The stage that keeps SAKURA.md and memory.md up to date."""
+
     kind = "consolidate"
     doing = "Consolidating reflections into SAKURA.md and memory.md"
     subject = "chore(sakura): consolidate memory (reflection #{count})"
@@ -132,13 +134,13 @@ class Consolidation(MemoryStage):
             raise ModelFailed(f"{_explain(failures)}. Both files are as they were, and it can be tried again")
         return failures
 
-    async def count(self, attempt: PendingCommit) -> None:
-        await self.ledger.mark_consolidated(attempt.seen, set(FILES).difference(attempt.failures))
+    async def count(self, pending: PendingCommit) -> None:
+        await self.ledger.mark_consolidated(pending.seen, set(FILES).difference(pending.failures))
 
-    def describe(self, attempt: PendingCommit) -> str:
-        said = f"Consolidated at reflection {attempt.seen.count}: {attempt.edits}."
-        if attempt.failures:
-            raise PartlyDone(f"{said} Left for next time: {_explain(attempt.failures)}.")
+    def describe(self, pending: PendingCommit) -> str:
+        said = f"Consolidated at reflection {pending.seen.count}: {pending.edits}."
+        if pending.failures:
+            raise PartlyDone(f"{said} Left for next time: {_explain(pending.failures)}.")
         return said
 
 

@@ -26,7 +26,7 @@ EDIT_LIMITS = EditLimits(_limit, "Markdown files (*.md) in rules/, docs/ and pla
 
 
 async def extract(session: Session, draft: MemoryDraft, tools: list[Tool], tally: Tally) -> None:
-    """Edits the draft. Raises ModelFailed if the model gave up with nothing written."""
+    """Let the model edit the draft. Raises ModelFailed if the model gave up with nothing written."""
     settings = session.settings
     system = instructions("sakura.learning", "extract.jinja", settings.output_language)
     share = room(settings, "extraction", system, tools, None) // 12
@@ -51,6 +51,8 @@ async def extract(session: Session, draft: MemoryDraft, tools: list[Tool], tally
 
 
 class Extraction(MemoryStage):
+    """The stage that writes rules/, docs/ and plans/."""
+
     kind = "extract"
     doing = "Extracting knowledge into rules/, docs/ and plans/"
     subject = "chore(sakura): extract knowledge into rules, docs and plans"
@@ -67,8 +69,8 @@ class Extraction(MemoryStage):
         await extract(session, draft, self.tools(session, draft, trusted), tally)
         return {}
 
-    async def count(self, attempt: PendingCommit) -> None:
-        await self.ledger.mark_extracted(attempt.seen)
+    async def count(self, pending: PendingCommit) -> None:
+        await self.ledger.mark_extracted(pending.seen)
 
-    def describe(self, attempt: PendingCommit) -> str:
-        return f"Extracted knowledge: {attempt.edits}."
+    def describe(self, pending: PendingCommit) -> str:
+        return f"Extracted knowledge: {pending.edits}."

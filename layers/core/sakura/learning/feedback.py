@@ -1,6 +1,6 @@
 """Picks out of a pull request what maintainers said that may hold a lesson. Nobody else's words are taken."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sakura.errors import NotFound
 from sakura.learning.topics import Correction, Dispute, Fix
@@ -12,7 +12,7 @@ from sakura.records.runs import Outcome
 from sakura.review.quotes import squeeze
 from sakura.review.threads.commands import find_command
 from sakura.review.threads.history import finding_of
-from sakura.review.threads.outcomes import Remark, is_vouched_for, objector, remarks_in
+from sakura.review.threads.outcomes import Reception, Remark, is_vouched_for, remarks_in
 from sakura.review.threads.phrases import last_word
 from sakura.text.lines import shorten
 
@@ -23,24 +23,24 @@ MOST_FILES = 5
 HUNK_LINES, HUNK_COLUMNS = 8, 200
 
 
-async def find_disputes(project: Project, pull: Pull, outcomes: Iterable[Outcome]) -> list[Dispute]:
-    can_write, disputes = project.github.can_write, []
-    fates = {outcome.finding.id: outcome.outcome for outcome in outcomes}
-    vouched_for = await is_vouched_for(pull, can_write) if fates else False
-    for thread in pull.threads:
-        finding = finding_of(thread)
-        if finding is None or fates.get(finding.id, "fixed") == "fixed":
+async def find_disputes(
+    project: Project, pull: Pull, receptions: Iterable[Reception], rejections: Mapping[str, bool]
+) -> list[Dispute]:
+    """Return the findings that were not simply fixed, and whose replies may hold a reason."""
+    disputes = []
+    for reception in receptions:
+        outcome, stance = reception.outcome(rejections), last_word(reply.text for reply in reception.replies)
+        if outcome.outcome == "fixed" or stance in ("asks", "accepts") or _only_commands(reception.replies):
             continue
-        remarks = await remarks_in(thread.comments[1:], can_write)
-        stance = last_word(remark.text for remark in remarks)
-        if stance in ("asks", "accepts") or _only_commands(remarks):
-            continue
+        finding = outcome.finding
+        if not await is_vouched_for(pull, project.github.can_write):
+            finding = finding.model_copy(update={"quote": "", "body": ""})
         disputes.append(
             Dispute(
-                remarks=remarks,
-                finding=finding if vouched_for else finding.model_copy(update={"quote": "", "body": ""}),
-                dismissed=fates[finding.id] == "dismissed",
-                thumbed_down=bool(await objector(thread.comments[0], can_write)),
+                remarks=reception.replies,
+                finding=finding,
+                dismissed=outcome.outcome == "dismissed",
+                thumbed_down=bool(reception.thumbs_down),
                 in_earnest=stance != "jokes",
             )
         )
@@ -48,7 +48,7 @@ async def find_disputes(project: Project, pull: Pull, outcomes: Iterable[Outcome
 
 
 async def find_corrections(project: Project, pull: Pull, outcomes: Sequence[Outcome] = ()) -> list[Correction]:
-    """Reviewers' comments that the code answered with a change, on lines where Sakura had raised nothing."""
+    """Return reviewers' comments that the code answered with a change, on lines where Sakura had raised nothing."""
     threads = [thread for thread in pull.threads if not finding_of(thread) and not _was_raised(thread, outcomes)]
     found = [await _in_thread(project, pull, thread) for thread in threads]
     found += [await _in_review(project, pull, review, review.commit) for review in pull.reviews]

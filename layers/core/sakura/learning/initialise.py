@@ -1,18 +1,17 @@
-"""The first files of `.sakura/`: an overview of the project, and placeholders for what is yet to be learned."""
+"""Writes the first files of `.sakura/`: an overview of the project, and placeholders for what is yet to be learned."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from sakura.agent.loop import converse
 from sakura.agent.session import Session
 from sakura.errors import ModelFailed
-from sakura.learning.commit import Files, commit, read_memory
+from sakura.learning.commit import commit_files, read_memory, redo_on_conflict
 from sakura.learning.reflection import MISSED, Missed
 from sakura.learning.reports import FROZEN, NO_MODEL, announce, has_model
 from sakura.learning.storable import substance, within
 from sakura.learning.survey import Survey, survey
 from sakura.memory.folder import LESSONS, OVERVIEW, TOPICS, as_spelled, is_reflection
 from sakura.memory.ledger import Ledger
-from sakura.ports.files import MemoryView
 from sakura.project import Project
 from sakura.project.session import open_session
 from sakura.records.runs import Job
@@ -28,7 +27,7 @@ def has_overview(paths: Collection[str]) -> bool:
 
 
 def is_started(paths: Collection[str]) -> bool:
-    """Settings, entries or documents alone are no sign that the cycle has run: people often add those first."""
+    """Return whether Sakura has written here before. People often add settings, entries or documents first."""
     return has_overview(paths) or as_spelled(paths, LESSONS) in paths or any(map(is_reflection, paths))
 
 
@@ -40,7 +39,7 @@ async def write_overview(session: Session, survey: Survey) -> str:
 
 
 def plain_overview(survey: Survey, settings: Settings) -> str:
-    """The facts alone, for when there is no model to ask. Consolidation fills in the rest."""
+    """Return an overview of the facts alone, for when there is no model to ask. Consolidation fills in the rest."""
     say = settings.say
     later = say("Nothing recorded yet.")
     sections = {
@@ -55,7 +54,7 @@ def plain_overview(survey: Survey, settings: Settings) -> str:
 
 
 def first_files(paths: Collection[str], overview: str, settings: Settings) -> dict[str, str]:
-    """Only those that `paths` lacks: whatever is there already is adopted as it is."""
+    """Return the first files that `paths` lacks. Whatever is there already is adopted as it is."""
     say, memory = settings.say, settings.sakura_memory
     files = {
         OVERVIEW: within(overview, memory.consolidation.max_sakura_chars),
@@ -74,7 +73,7 @@ def first_files(paths: Collection[str], overview: str, settings: Settings) -> di
 
 
 async def start_folder(project: Project, job: Job, settings: Settings) -> str:
-    """Asked for, it says so when there is nothing to do, and writes nothing if the model fails."""
+    """Initialise `.sakura/`. If a person asked, say when there is nothing to do, and write nothing on a failure."""
     view = await read_memory(project.memory, settings)
     exists = has_overview if job.kind == "init" else is_started
     if exists(view.snapshot.files):
@@ -92,12 +91,8 @@ async def start_folder(project: Project, job: Job, settings: Settings) -> str:
             if job.kind == "init":
                 raise
             lack = str(error)
-
-    async def edit(view: MemoryView) -> Files:
-        return {} if exists(view.snapshot.files) else first_files(view.snapshot.files, overview, settings)
-
-    if await commit(project, settings, SUBJECT, edit) and not is_started(view.snapshot.files):
-        await _start_over(project)
+    if await _commit_first_files(project, settings, overview, exists) and not is_started(view.snapshot.files):
+        await _forget_earlier_folder(project)
     if not lack:
         return "Initialised .sakura/."
     return (
@@ -106,8 +101,18 @@ async def start_folder(project: Project, job: Job, settings: Settings) -> str:
     )
 
 
-async def _start_over(project: Project) -> None:
-    """A new folder inherits nothing from one that was deleted, or from an earlier repository at the same path."""
+@redo_on_conflict
+async def _commit_first_files(
+    project: Project, settings: Settings, overview: str, exists: Callable[[Collection[str]], bool]
+) -> bool:
+    """Commit the first files unless someone was quicker, and return whether there was a commit."""
+    view = await read_memory(project.memory, settings)
+    files = {} if exists(view.snapshot.files) else first_files(view.snapshot.files, overview, settings)
+    return bool(await commit_files(project, view, SUBJECT, files))
+
+
+async def _forget_earlier_folder(project: Project) -> None:
+    """Drop what the store knows of a folder that was deleted, or of an earlier repository at the same path."""
     ledger = Ledger(project.store)
     if project.forge is None:
         for key in await project.store.scan(MISSED, Missed):

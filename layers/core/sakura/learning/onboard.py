@@ -11,14 +11,14 @@ from sakura.agent.loop import converse, room
 from sakura.agent.reading import reading_tools
 from sakura.agent.session import Session
 from sakura.errors import InputError
-from sakura.learning.commit import Files, commit
+from sakura.learning.commit import commit_files, read_memory, redo_on_conflict
 from sakura.learning.entry_tools import EntryEditor
 from sakura.learning.reports import NO_MODEL, has_model
 from sakura.memory.entries.collection import Change, Entries, load_entries
 from sakura.memory.entries.entry import SAKURA, Entry, Evidence
 from sakura.memory.folder import FOLDER, in_folder
 from sakura.model.tokens import estimate, head
-from sakura.ports.files import MemoryView, Snapshot
+from sakura.ports.files import Snapshot
 from sakura.ports.snapshots import read_texts
 from sakura.project import Project
 from sakura.project.logged_run import logged_run
@@ -49,14 +49,14 @@ class Guide(NamedTuple):
 
     @property
     def paths(self) -> tuple[str, ...]:
-        """A guide inside a folder speaks for that folder, unless it is one where GitHub looks for the project's."""
+        """Where the guide applies: in its folder, unless that is one where GitHub looks for the project's guide."""
         folder = str(PurePosixPath(self.path).parent)
         for_all = folder in (".", ".github", ".claude") or self.path.lower() == "docs/contributing.md"
         return () if for_all else (f"{folder}/**",)
 
 
 async def find_guides(snapshot: Snapshot) -> list[Guide]:
-    """The root's first. Of two with the same text, one."""
+    """Return the guides, those at the root first. Of two with the same text, only one is kept."""
     names = {name.lower() for name in GUIDES}
     paths = [
         path
@@ -71,7 +71,7 @@ async def find_guides(snapshot: Snapshot) -> list[Guide]:
 
 
 def stated_rules(guide: Guide) -> Iterator[Entry]:
-    """Word for word: the paragraphs and list items that are phrased as rules, or listed under a heading of rules."""
+    """Yield the paragraphs and list items that are phrased as rules, or listed under a heading of rules."""
     heading = ""
     tokens = markdown_parser().disable("inline").parse(guide.text)
     for opening, token in pairwise(tokens):
@@ -101,30 +101,30 @@ class Onboarded:
 
 
 async def onboard(project: Project, job: Job, settings: Settings) -> Onboarded:
-    """Running it again adds only what is new."""
-    result = Onboarded(warnings=(f"There is no {', '.join(GUIDES[:-1])} or {GUIDES[-1]} with any text here.",))
-
-    async def edit(view: MemoryView) -> Files:
-        nonlocal result
-        if not (guides := await find_guides(view.snapshot)):
-            return {}
-        editor, warnings = EntryEditor(await load_entries(view.snapshot), view.snapshot, settings), list[str]()
-        if has_model(settings):
-            for done, guide in enumerate(guides):
-                project.progress(f"Reading {guide.path}", done, len(guides))
-                await _read_guide(session, editor, guide)
-        else:
-            editor.changes, warnings = _copy_rules(editor.entries, guides, settings)
-        result = Onboarded(tuple(guide.path for guide in guides), tuple(editor.changes), tuple(warnings))
-        return editor.finish()
-
+    """Make entries from the guides, in one commit. Running it again adds only what is new."""
     async with logged_run(project, job, settings) as session:
-        await commit(project, settings, "chore(sakura): make entries from the project's guides", edit)
-    return result
+        return await _onboard(project, session)
+
+
+@redo_on_conflict
+async def _onboard(project: Project, session: Session) -> Onboarded:
+    settings = session.settings
+    view = await read_memory(project.memory, settings)
+    if not (guides := await find_guides(view.snapshot)):
+        return Onboarded(warnings=(f"There is no {', '.join(GUIDES[:-1])} or {GUIDES[-1]} with any text here.",))
+    editor, warnings = EntryEditor(await load_entries(view.snapshot), view.snapshot, settings), list[str]()
+    if has_model(settings):
+        for done, guide in enumerate(guides):
+            project.progress(f"Reading {guide.path}", done, len(guides))
+            await _read_guide(session, editor, guide)
+    else:
+        editor.changes, warnings = _copy_rules(editor.entries, guides, settings)
+    await commit_files(project, view, "chore(sakura): make entries from the project's guides", editor.finish())
+    return Onboarded(tuple(guide.path for guide in guides), tuple(editor.changes), tuple(warnings))
 
 
 def _copy_rules(entries: Entries, guides: Sequence[Guide], settings: Settings) -> tuple[list[Change], list[str]]:
-    """A guess from wording is not worth evicting anything for."""
+    """Save the stated rules word for word while there is room. A guess from wording evicts nothing."""
     changes, left_out = [], 0
     for rule in (rule for guide in guides for rule in stated_rules(guide)):
         if entries.saying(rule.content):
@@ -154,7 +154,7 @@ async def _read_guide(session: Session, editor: EntryEditor, guide: Guide) -> No
 
 
 def _pages(text: str, tokens: int) -> Iterator[str]:
-    """Cut between paragraphs where there are any."""
+    """Split the text to fit the window, between paragraphs where there are any."""
     while estimate(text) > tokens:
         page = head(text, tokens)
         if not page:

@@ -2,7 +2,7 @@
 
 from sakura.change.render import render_diff
 from sakura.errors import SakuraError
-from sakura.learning.commit import Files, commit, read_memory
+from sakura.learning.commit import commit_files, read_memory, redo_on_conflict
 from sakura.learning.initialise import start_folder
 from sakura.learning.reflection import (
     PART_CHARS,
@@ -16,7 +16,6 @@ from sakura.learning.reflection import (
 from sakura.learning.reports import FROZEN, announce
 from sakura.memory.folder import short_path
 from sakura.memory.ledger import Ledger, Reflection
-from sakura.ports.files import MemoryView
 from sakura.project import Project
 from sakura.project.session import open_session
 from sakura.records import Stored, now
@@ -38,6 +37,7 @@ class Held(Stored):
 
 
 async def reflect_on_run(project: Project, job: Job, settings: Settings) -> str:
+    """Reflect on the review or issue analysis that this job follows."""
     run = await project.runs.get(job.after) if job.after else None
     if run is None or not run.usage.model_calls:
         return ""
@@ -62,7 +62,7 @@ async def reflect_on_run(project: Project, job: Job, settings: Settings) -> str:
 
 
 async def reflect_if_merged(project: Project, job: Job, settings: Settings) -> str:
-    """The review and the merge may be reported in either order, so both end here."""
+    """Reflect on an outsider's last review once it is merged. The review and the merge may come in either order."""
     key = f"memory/held/{job.number}"
     held = await project.store.get(key, Held)
     if held is None or not settings.sakura_memory.reflection.enabled:
@@ -77,8 +77,9 @@ async def reflect_if_merged(project: Project, job: Job, settings: Settings) -> s
     return said
 
 
+@redo_on_conflict
 async def commit_reflections(project: Project, job: Job, settings: Settings) -> str:
-    """Commit those that wait, unless they are to go in with the next consolidation."""
+    """Commit the reflections that wait, unless they are to go in with the next consolidation."""
     ledger, memory = Ledger(project.store), settings.sakura_memory
     if not (waiting := await ledger.waiting()):
         return ""
@@ -88,18 +89,15 @@ async def commit_reflections(project: Project, job: Job, settings: Settings) -> 
     batched = memory.reflection.commit == "batched" or view.proposed or await ledger.is_proposing()
     if batched and (memory.consolidation.enabled or len(waiting) < memory.consolidation.interval):
         return f"Reflections kept for a later commit: {len(waiting)}." if job.kind == "reflect" else ""
-
-    async def edit(view: MemoryView) -> Files:
-        return placed(waiting, view.snapshot)
-
     await announce(project, job, "Committing reflections")
     what = f"{len(waiting)} reflections" if len(waiting) > 1 else f"reflection {short_path(min(waiting))}"
-    await commit(project, settings, f"chore(sakura): add {what}", edit)
+    await commit_files(project, view, f"chore(sakura): add {what}", placed(waiting, view.snapshot))
     await ledger.mark_committed(waiting)
     return ""
 
 
 async def reflect_on(project: Project, job: Job, settings: Settings, experience: Experience) -> str:
+    """Write one reflection, count it, and keep it for a commit."""
     ledger, memory = Ledger(project.store), settings.sakura_memory
     if not (memory.reflection if experience.kind == "PR" else memory.issue_reflection).enabled:
         return ""

@@ -34,7 +34,7 @@ class Experience(Stored):
     """All that a reflection needs to know of a run. It can outlast the run's own records."""
 
     source: str
-    """What is reflected on only once."""
+    """Names what is reflected on, so that it happens only once."""
     kind: Literal["PR", "ISSUE"]
     number: int
     """0 for a working tree."""
@@ -49,6 +49,7 @@ class Experience(Stored):
 
 
 async def write_reflection(session: Session, experience: Experience, memory: Snapshot) -> str:
+    """Ask the model for its notes, and return them under a heading."""
     settings = session.settings
     system = instructions("sakura.learning", "reflect.jinja", settings.output_language, kind=experience.kind)
     share = room(settings, "reflection", system, (), None) // 8
@@ -79,7 +80,7 @@ def _heading(session: Session, experience: Experience) -> str:
 
 
 def name_reflection(experience: Experience, day: date, taken: Collection[str]) -> str:
-    """`{date}_PR{n}[_incr{k}]_{sha7}.md` or `{date}_ISSUE{n}_{sha7}.md`, as a path that is not `taken`."""
+    """Return a path that is not `taken`: `{date}_PR{n}[_incr{k}]_{sha7}.md` or `{date}_ISSUE{n}_{sha7}.md`."""
     subject = f"{experience.kind}{experience.number}"
     sha = experience.head[:7] if re.match("[0-9a-f]{7}", experience.head) else "0" * 7
     if experience.kind == "PR" and experience.number:
@@ -93,7 +94,7 @@ def name_reflection(experience: Experience, day: date, taken: Collection[str]) -
 
 
 def placed(waiting: dict[str, str], snapshot: Snapshot) -> dict[str, str]:
-    """The waiting reflections that are not committed yet, each at a path that nobody has taken meanwhile."""
+    """Return the waiting reflections that are not committed yet, each at a path that nobody has taken meanwhile."""
     files: dict[str, str] = {}
     taken = set(snapshot.files)
     for wanted in differing(snapshot, waiting):
@@ -108,6 +109,8 @@ def _free_path(path: str, taken: Collection[str]) -> str:
 
 
 class Missed(Stored):
+    """Learning that the model failed at, which gets one more try."""
+
     number: int
     experience: Experience | None = None
     """What is to be reflected on. None: the closed pull request is to be learned from."""
@@ -115,6 +118,7 @@ class Missed(Stored):
 
 @asynccontextmanager
 async def kept_if_failed(store: Store, missed: Missed) -> AsyncIterator[None]:
+    """Keep the work for a second try if the model fails inside the block."""
     key = f"{MISSED}{missed.experience.source if missed.experience else missed.number}"
     try:
         yield

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from urllib.parse import quote
 
 from sakura.errors import InputError
-from sakura.learning.commit import Files, commit, read_memory
+from sakura.learning.commit import Frozen, commit_files, read_memory, redo_on_conflict
 from sakura.memory.entries.collection import Entries, load_entries, wording
 from sakura.memory.entries.entry import Entry
 from sakura.ports.files import MemoryView
@@ -80,6 +80,7 @@ async def forget(project: Project, job: Job, settings: Settings) -> str:
     return await _answer(project, job, " ".join([line, *_waiting(view, settings)]))
 
 
+@redo_on_conflict
 async def _obey(
     project: Project,
     settings: Settings,
@@ -91,19 +92,16 @@ async def _obey(
     if not settings.sakura_memory.enabled:
         say = settings.say
         raise InputError(say("memory is switched off in this repository."))
-    key = f"obeyed/{job.id}"
-    results = [earlier] if (earlier := await project.store.get(key, Obeyed)) else []
-
-    async def edit(view: MemoryView) -> Files:
-        entries = await load_entries(view.snapshot)
-        if results and is_done(entries):
-            return {}
-        results.append(change(entries, view.revision))
-        await project.store.put(key, results[-1], keep_seconds=7 * DAY)
-        return entries.files()
-
-    await commit(project, settings, f"chore(sakura): {job.kind} an entry, as asked in a comment", edit)
-    return results[-1]
+    key, view = f"obeyed/{job.id}", await read_memory(project.memory, settings)
+    if view.frozen:
+        raise Frozen(view.proposal_url)
+    entries = await load_entries(view.snapshot)
+    if (earlier := await project.store.get(key, Obeyed)) and is_done(entries):
+        return earlier
+    done = change(entries, view.revision)
+    await project.store.put(key, done, keep_seconds=7 * DAY)
+    await commit_files(project, view, f"chore(sakura): {job.kind} an entry, as asked in a comment", entries.files())
+    return done
 
 
 async def _comment_url(project: Project, job: Job) -> str:

@@ -9,7 +9,7 @@ from typing import ClassVar
 from sakura.agent.session import Session
 from sakura.agent.tools import Tool
 from sakura.errors import InputError
-from sakura.learning.commit import Files, commit, read_memory
+from sakura.learning.commit import commit_files, read_memory, redo_on_conflict
 from sakura.learning.draft import EditLimits, MemoryDraft
 from sakura.learning.draft_tools import editing_tools
 from sakura.learning.initialise import is_started
@@ -33,7 +33,7 @@ CARRIERS = ("reflect", "closed", "index")
 
 
 class PendingCommit(Stored):
-    """Kept just before a commit. After a crash, finding its text in the repository shows that it went through."""
+    """A stage's commit, noted just before it is made. After a crash, its blobs show whether it went through."""
 
     job: str
     seen: Tally
@@ -54,6 +54,8 @@ class PendingCommit(Stored):
 
 @dataclass(frozen=True)
 class MemoryStage(ABC):
+    """Work in which a model rewrites documents in `.sakura/`, after every few reflections."""
+
     project: Project
     job: Job
     settings: Settings
@@ -70,13 +72,13 @@ class MemoryStage(ABC):
 
     @abstractmethod
     async def edit(self, session: Session, draft: MemoryDraft, tally: Tally) -> dict[str, str]:
-        """Returns the failures that do not hold back the commit, by file, and raises one that does."""
+        """Edit the draft. Return the failures that do not hold back the commit, by file, and raise one that does."""
 
     @abstractmethod
-    async def count(self, attempt: PendingCommit) -> None: ...
+    async def count(self, pending: PendingCommit) -> None: ...
 
     @abstractmethod
-    def describe(self, attempt: PendingCommit) -> str: ...
+    def describe(self, pending: PendingCommit) -> str: ...
 
     async def has_material(self, paths: Iterable[str]) -> bool:
         """Whether the repository's `paths` hold anything worth a model call."""
@@ -87,7 +89,7 @@ class MemoryStage(ABC):
         return Ledger(self.project.store)
 
     def tools(self, session: Session, draft: MemoryDraft, trusted: Snapshot) -> list[Tool]:
-        """They show the draft, except for search: the index follows the default branch alone."""
+        """Return the tools that read and edit the draft. Search alone follows the default branch."""
         search = DocumentSearch(self.project, session, trusted, warnings=[])
         return [
             *MemoryTools(partial(list_memory_files, draft, self.settings), search.find).tools,
@@ -96,7 +98,7 @@ class MemoryStage(ABC):
 
     @classmethod
     async def if_due(cls, project: Project, job: Job, settings: Settings) -> str:
-        """A job of this kind asks for it, whatever the count and the stage's switch say."""
+        """Run the stage if it is due. A job of its own kind runs it whatever the count and the switch say."""
         return await cls(project, job, settings)._run() if job.kind in (cls.kind, *CARRIERS) else ""
 
     async def _run(self) -> str:
@@ -116,42 +118,40 @@ class MemoryStage(ABC):
             return f"There are no reflections to {self.kind} yet: `sakura review --learn` writes one." if asked else ""
         if view.frozen:
             return FROZEN
-        return self.describe(await self._commit(await self.ledger.tally(view.snapshot.files, memory), waiting))
-
-    async def _commit(self, tally: Tally, waiting: dict[str, str]) -> PendingCommit:
-        drafts: list[MemoryDraft] = []
-        attempts: list[PendingCommit] = []
-
-        async def edit(view: MemoryView) -> Files:
-            reflections = placed(waiting, view.snapshot)
-            drafts.append(
-                draft := await MemoryDraft.of(view.snapshot, reflections, self.edit_limits(), next(iter(drafts), None))
-            )
-            async with open_session(self.project, self.job.id, self.settings) as session:
-                failures = await self.edit(session, draft, tally)
-            blobs = {path: blob_id(text.encode()) for path, text in draft.changes.items()}
-            attempts.append(PendingCommit(job=self.job.id, seen=tally, blobs=blobs, failures=failures))
-            await self.project.store.put(self._key, attempts[-1])
-            return reflections | draft.changes
-
+        tally = await self.ledger.tally(view.snapshot.files, memory)
         await announce(self.project, self.job, self.doing)
-        await commit(self.project, self.settings, self.subject.format(count=tally.count), edit)
+        untouched = await MemoryDraft.of(view.snapshot, {}, self.edit_limits(), None)
+        pending = await self._edit_and_commit(tally, waiting, untouched)
         await self.ledger.mark_committed(waiting)
-        await self._settle(attempts[-1])
-        return attempts[-1]
+        await self._settle(pending)
+        return self.describe(pending)
+
+    @redo_on_conflict
+    async def _edit_and_commit(self, tally: Tally, waiting: dict[str, str], untouched: MemoryDraft) -> PendingCommit:
+        """Let the model edit the latest files, and commit them. What people changed since `untouched` stays."""
+        view = await read_memory(self.project.memory, self.settings)
+        reflections = placed(waiting, view.snapshot)
+        draft = await MemoryDraft.of(view.snapshot, reflections, self.edit_limits(), untouched)
+        async with open_session(self.project, self.job.id, self.settings) as session:
+            failures = await self.edit(session, draft, tally)
+        blobs = {path: blob_id(text.encode()) for path, text in draft.changes.items()}
+        pending = PendingCommit(job=self.job.id, seen=tally, blobs=blobs, failures=failures)
+        await self.project.store.put(self._key, pending)
+        await commit_files(self.project, view, self.subject.format(count=tally.count), reflections | draft.changes)
+        return pending
 
     async def _recover(self) -> PendingCommit | None:
-        """The last attempt, if it went through. One that a crash left uncounted is counted now."""
-        attempt = await self.project.store.get(self._key, PendingCommit)
-        if attempt and not attempt.settled:
-            if not attempt.landed(await read_memory(self.project.memory, self.settings)):
+        """Return the last commit, if it went through. One that a crash left uncounted is counted now."""
+        pending = await self.project.store.get(self._key, PendingCommit)
+        if pending and not pending.settled:
+            if not pending.landed(await read_memory(self.project.memory, self.settings)):
                 return None
-            await self._settle(attempt)
-        return attempt
+            await self._settle(pending)
+        return pending
 
-    async def _settle(self, attempt: PendingCommit) -> None:
-        await self.count(attempt)
-        await self.project.store.put(self._key, attempt.model_copy(update={"settled": True}))
+    async def _settle(self, pending: PendingCommit) -> None:
+        await self.count(pending)
+        await self.project.store.put(self._key, pending.model_copy(update={"settled": True}))
 
     @property
     def _key(self) -> str:

@@ -1,4 +1,4 @@
-"""The tidy: seven gates, then one commit that merges and retires entries and rebuilds their index."""
+"""Merges and retires entries, and rebuilds their index, in one commit. Seven gates decide whether it is time."""
 
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -10,7 +10,7 @@ from sakura.agent.loop import converse, room
 from sakura.agent.session import Session
 from sakura.errors import Later
 from sakura.learning import lease
-from sakura.learning.commit import Files, commit, read_memory
+from sakura.learning.commit import commit_files, read_memory, redo_on_conflict
 from sakura.learning.entry_tools import EntryEditor
 from sakura.learning.merging import absorb, loses_nothing
 from sakura.learning.reports import FROZEN, NO_MODEL, has_model
@@ -18,7 +18,7 @@ from sakura.memory.entries.collection import Change, Entries, load_entries, word
 from sakura.memory.entries.entry import Entry
 from sakura.memory.recall import stale_entries
 from sakura.model.tokens import estimate
-from sakura.ports.files import MemoryView, Snapshot
+from sakura.ports.files import Snapshot
 from sakura.project import Project
 from sakura.project.logged_run import logged_run
 from sakura.project.search import agent_tools
@@ -107,8 +107,8 @@ _LOCKED = Stop(gate="lock", reason="other memory work holds the lock")
 
 
 async def look(project: Project, job: Job, *, dry_run: bool = False) -> Stop | None:
-    """The first gate that stops the tidy. It waits for nothing. `job.asked` skips the three about time and count."""
-    settings = (await project.trusted())[1].settings
+    """Return the first gate that stops the tidy, without waiting. `job.asked` skips those about time and count."""
+    settings = (await project.trusted()).settings
     if not settings.sakura_memory.enabled:
         return Stop(gate="enabled", reason="memory is switched off (sakura_memory.enabled)")
     if not (await load_entries((await read_memory(project.memory, settings)).snapshot)).entries:
@@ -122,7 +122,7 @@ async def look(project: Project, job: Job, *, dry_run: bool = False) -> Stop | N
 
 
 async def tidy(project: Project, job: Job, settings: Settings) -> str:
-    """For a job that has passed `look`, and holds the lease. Frozen, it does not wait: the schedule comes round."""
+    """Tidy for a job that has passed the gates and holds the lease. If memory is frozen, the next one will do."""
     if (await read_memory(project.memory, settings)).frozen:
         return FROZEN
     async with open_session(project, job.id, settings) as session:
@@ -132,7 +132,7 @@ async def tidy(project: Project, job: Job, settings: Settings) -> str:
 
 
 async def tidy_now(project: Project, job: Job, *, dry_run: bool = False) -> Tidied:
-    """Gates, lease and tidy in one go, for the terminal. A dry run shows the part that needs no model."""
+    """Pass the gates, take the lease and tidy, for the terminal. A dry run shows the part that needs no model."""
     stop = await look(project, job, dry_run=dry_run)
     snapshot, resolved = await project.trusted()
     if stop and stop.gate == "dry_run":
@@ -151,7 +151,7 @@ async def _not_due(project: Project, job: Job) -> Stop | None:
     clock = await project.store.get(CLOCK, TidyClock) or TidyClock()
     if stop := clock.too_soon(job.id, now()):
         return stop
-    await _wind(project, looked_at=now(), looked_by=job.id)
+    await _set_clock(project, looked_at=now(), looked_by=job.id)
     reviews = sum(
         run.job.kind == "review" and run.status in ("complete", "partial", "checks_only")
         for run in await project.runs.all()
@@ -162,54 +162,50 @@ async def _not_due(project: Project, job: Job) -> Stop | None:
     return None
 
 
-async def _wind(project: Project, **fields: object) -> None:
+async def _set_clock(project: Project, **fields: object) -> None:
     await project.store.update(CLOCK, TidyClock, lambda clock: (clock or TidyClock()).model_copy(update=fields))
 
 
+@redo_on_conflict
 async def _tidy(project: Project, session: Session) -> Tidied:
-    """If the model fails, nothing is committed and the tidy stays due."""
-    settings, tidied = session.settings, Tidied()
-
-    async def edit(view: MemoryView) -> Files:
-        nonlocal tidied
-        editor = EntryEditor(await load_entries(view.snapshot), view.snapshot, settings)
-        ruled = await tidy_by_rule(editor.entries, view.snapshot)
-        if has_model(settings):
-            notes = await _consult(project, session, editor)
-        else:
-            notes = [f"Only exact copies and stale entries were looked for, since {NO_MODEL}"]
-        tidied = Tidied((*ruled.changes, *editor.changes), (*ruled.notes, *notes))
-        return editor.finish()
-
-    await commit(project, settings, "chore(sakura): tidy the memory entries", edit)
-    await _wind(project, tidied_at=now())
-    return tidied
+    """Tidy by rule, then by model, and commit. If the model fails, nothing is committed and the tidy stays due."""
+    settings = session.settings
+    view = await read_memory(project.memory, settings)
+    editor = EntryEditor(await load_entries(view.snapshot), view.snapshot, settings)
+    ruled = await tidy_by_rule(editor.entries, view.snapshot)
+    if has_model(settings):
+        notes = await _tidy_by_model(project, session, editor)
+    else:
+        notes = [f"Only exact copies and stale entries were looked for, since {NO_MODEL}"]
+    await commit_files(project, view, "chore(sakura): tidy the memory entries", editor.finish())
+    await _set_clock(project, tidied_at=now())
+    return Tidied((*ruled.changes, *editor.changes), (*ruled.notes, *notes))
 
 
-async def _consult(project: Project, session: Session, editor: EntryEditor) -> list[str]:
-    """The model's last word on each share of the entries."""
+async def _tidy_by_model(project: Project, session: Session, editor: EntryEditor) -> list[str]:
+    """Show the model every entry in use, page by page, and return what it leaves for people to decide."""
     settings, notes = session.settings, list[str]()
     system = instructions("sakura.learning", "tidy.jinja", settings.output_language)
     tools = [*await agent_tools(project, session, editor.snapshot, editor.snapshot, notes), *editor.tools]
-    shares = _shares(editor.entries.confident(settings), room(settings, "tidy", system, tools))
-    for done, share in enumerate(shares):
-        project.progress("Tidying the entries", done, len(shares))
-        notes.append(await converse(session, "tidy", system, _prompt(share), tools))
+    pages = _pages(editor.entries.confident(settings), room(settings, "tidy", system, tools))
+    for done, page in enumerate(pages):
+        project.progress("Tidying the entries", done, len(pages))
+        notes.append(await converse(session, "tidy", system, _prompt(page), tools))
     return [note for note in notes if note.strip()]
 
 
-def _shares(entries: Sequence[Entry], tokens: int) -> list[list[Entry]]:
-    """As few as fit the window. Entries of one category and place, the likeliest twins, stay together."""
-    shares: list[list[Entry]] = []
+def _pages(entries: Sequence[Entry], tokens: int) -> list[list[Entry]]:
+    """Split the entries to fit the window. Those of one category and place, the likeliest twins, stay together."""
+    pages: list[list[Entry]] = []
     left = 0
     for entry in sorted(entries, key=lambda entry: (entry.category, entry.paths, entry.name)):
         cost = estimate(_prompt([entry]))
         if cost > left:
-            shares.append([])
+            pages.append([])
             left = tokens
-        shares[-1].append(entry)
+        pages[-1].append(entry)
         left -= cost
-    return shares
+    return pages
 
 
 def _prompt(entries: Sequence[Entry]) -> str:

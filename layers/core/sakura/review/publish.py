@@ -18,7 +18,7 @@ from sakura.review.render import paragraphs
 from sakura.review.saved import find_described, find_reading, load_plan
 from sakura.review.threads.following import follow
 from sakura.review.threads.history import History, ReplyMark, ReviewMark, finding_of, has_reply, read_history
-from sakura.review.threads.outcomes import note_outcomes
+from sakura.review.threads.outcomes import note_outcomes, read_receptions
 from sakura.text.markdown import marker
 
 
@@ -81,7 +81,7 @@ async def _post(project: Project, job: Job, plan: Plan, pull: Pull) -> Receipt:
         await project.store.save(key, receipt := conclusion.receipt)
         await _post_review(project, job, plan, pull, history, conclusion)
     await _say_fixed(project, plan, pull, history, receipt)
-    await note_outcomes(project, pull, history, receipt)
+    await note_outcomes(project, pull.number, await read_receptions(pull, history, receipt, project.github.can_write))
     if check_run := (await project.runs.need(job.id)).check_run:
         verdict = check_verdict(receipt, plan.settings, history, writer_for(pull, plan.settings, plan.entries))
         await project.github.check_runs.complete(check_run, *verdict)

@@ -1,4 +1,4 @@
-"""What became of each published finding. It is worked out afresh from the pull request, so no event counts twice."""
+"""Works out what became of each published finding, afresh from the pull request, so that no event counts twice."""
 
 import hashlib
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
@@ -31,13 +31,13 @@ class Remark(Record):
 
 
 def fingerprint(remarks: Iterable[Remark]) -> str:
-    """Changes when a remark is added, edited or deleted."""
+    """Return a short hash, which changes when a remark is added, edited or deleted."""
     said = "\0".join(f"{remark.url}\0{remark.text}" for remark in remarks)
     return hashlib.sha256(said.encode(errors="replace")).hexdigest()[:16]
 
 
 async def remarks_in(comments: Iterable[Comment], can_write: CanWrite) -> tuple[Remark, ...]:
-    """What people with write access said in their own words."""
+    """Return what people with write access said in their own words."""
     return tuple(
         [
             Remark(by=comment.author.login, text=text, url=comment.url)
@@ -49,13 +49,13 @@ async def remarks_in(comments: Iterable[Comment], can_write: CanWrite) -> tuple[
 
 
 def _is_sakuras(comment: Comment) -> bool:
-    """`ours` does not tell: with a personal token, it is also true of all that the token's owner wrote by hand."""
+    """Tell by the marker. With a personal token, `ours` is also true of what the token's owner wrote by hand."""
     marks = (("finding", FindingMark), ("reply", ReplyMark), ("review", ReviewMark))
     return any(read_marker(comment.body, kind, mark) for kind, mark in marks)
 
 
-async def objector(comment: Comment, can_write: CanWrite) -> str:
-    """Someone with write access who gave it a thumbs-down, if anyone did."""
+async def _objector(comment: Comment, can_write: CanWrite) -> str:
+    """Return the login of someone with write access who gave the comment a thumbs-down, if anyone did."""
     for reaction in comment.reactions:
         if reaction.content == "-1" and not reaction.login.endswith("[bot]") and await can_write(reaction.login):
             return reaction.login
@@ -63,17 +63,33 @@ async def objector(comment: Comment, can_write: CanWrite) -> str:
 
 
 async def is_vouched_for(pull: Pull, can_write: CanWrite) -> bool:
-    """An outsider's commits count once a maintainer has merged them."""
+    """Return whether its code may be trusted: a maintainer wrote it, or has merged it."""
     return pull.state == "merged" or await can_write(pull.author.login)
 
 
-async def read_outcomes(
-    pull: Pull, history: History, receipt: Receipt | None, rejections: Mapping[str, bool], can_write: CanWrite
-) -> list[Outcome]:
-    """`history` is followed to the head, and `receipt` is of a review that it does not show yet.
+class Reception(Record):
+    """How maintainers took one finding. All is read from GitHub once, and may be judged again when a model has."""
 
-    `rejections`: whether a thread's replies reject its finding, by their fingerprint, where a model has said.
-    """
+    unless_dismissed: Outcome
+    replies: tuple[Remark, ...] = ()
+    thumbs_down: Remark | None = None
+    """With the reply of whoever gave it, or else with no text."""
+
+    def outcome(self, rejections: Mapping[str, bool]) -> Outcome:
+        """Return what became of the finding. `rejections` is a model's reading of replies, by their fingerprint."""
+        dismissal, replies = self.thumbs_down, self.replies
+        if replies and rejections.get(fingerprint(replies), last_word(reply.text for reply in replies) == "rejects"):
+            dismissal = next((reply for reply in reversed(replies) if stance_of(reply.text) == "rejects"), replies[0])
+        if dismissal is None:
+            return self.unless_dismissed
+        words = {"by": dismissal.by, "reason": shorten(dismissal.text, MOST_REASON), "url": dismissal.url}
+        return self.unless_dismissed.model_copy(update={"outcome": "dismissed", **words})
+
+
+async def read_receptions(
+    pull: Pull, history: History, receipt: Receipt | None, can_write: CanWrite
+) -> list[Reception]:
+    """Read how each finding was taken. `history` is followed to the head, and does not show `receipt` yet."""
     still_open = {finding.id: finding for finding in receipt.findings} if receipt else {}
     fixed = {*history.mark.fixed, *(old.finding.id for old in history.earlier if old.gone)}
     fixed |= {finding.id for finding in receipt.fixed} if receipt else set()
@@ -81,50 +97,42 @@ async def read_outcomes(
     if fixed and not await is_vouched_for(pull, can_write):
         fixed.clear()
 
-    outcomes = {id_: Outcome(number=pull.number, finding=finding) for id_, finding in still_open.items()}
+    receptions = {
+        id_: Reception(unless_dismissed=Outcome(number=pull.number, finding=finding))
+        for id_, finding in still_open.items()
+    }
     for old in history.earlier:
         outcome = Outcome(number=pull.number, finding=old.finding, url=old.url)
-        if dismissal := await _dismissal(_comments_on(old, pull), rejections, can_write):
-            words = {"by": dismissal.by, "reason": shorten(dismissal.text, MOST_REASON), "url": dismissal.url}
-            outcome = outcome.model_copy(update={"outcome": "dismissed", **words})
-        elif old.finding.id in fixed:
+        if old.finding.id in fixed:
             outcome = outcome.model_copy(update={"outcome": "fixed"})
         elif old.state == "closed" or pull.state != "open":
             outcome = outcome.model_copy(update={"outcome": "ignored"})
-        outcomes[old.finding.id] = outcome
-    return list(outcomes.values())
+        comments, thumbs_down = _comments_on(old, pull), None
+        replies = await remarks_in(comments[1:], can_write)
+        if comments and (login := await _objector(comments[0], can_write)):
+            theirs = (reply for reply in replies if reply.by == login)
+            thumbs_down = next(theirs, Remark(by=login, text="", url=comments[0].url))
+        receptions[old.finding.id] = Reception(unless_dismissed=outcome, replies=replies, thumbs_down=thumbs_down)
+    return list(receptions.values())
 
 
 def _comments_on(old: Earlier, pull: Pull) -> Sequence[Comment]:
-    """Its thread, or else the review in whose body it stands."""
+    """Return the finding's thread, or else the review in whose body it stands."""
     for thread in pull.threads:
         if thread.comments[0].url == old.url and finding_of(thread):
             return thread.comments
     return [review for review in pull.reviews if review.url == old.url]
 
 
-async def _dismissal(comments: Sequence[Comment], rejections: Mapping[str, bool], can_write: CanWrite) -> Remark | None:
-    replies = await remarks_in(comments[1:], can_write)
-    reasons = [reply for reply in replies if stance_of(reply.text) == "rejects"] or replies[:1]
-    if replies and rejections.get(fingerprint(replies), last_word(reply.text for reply in replies) == "rejects"):
-        return reasons[-1]
-    if comments and (login := await objector(comments[0], can_write)):
-        theirs = (reply for reply in replies if reply.by == login)
-        return next(theirs, Remark(by=login, text="", url=comments[0].url))
-    return None
-
-
-async def note_outcomes(project: Project, pull: Pull, history: History, receipt: Receipt | None) -> list[Outcome]:
-    """`history` is followed to the head. No model is called, and GitHub is only asked who may write."""
+async def note_outcomes(project: Project, number: int, receptions: Iterable[Reception]) -> None:
+    """Store the outcomes of a pull request's findings, with what a model has said of the replies so far."""
     book = Outcomes(project.store)
-    rejections = (await book.studied(pull.number)).rejections
-    outcomes = await read_outcomes(pull, history, receipt, rejections, project.github.can_write)
-    await book.note(pull.number, outcomes)
-    return outcomes
+    rejections = (await book.studied(number)).rejections
+    await book.note(number, [reception.outcome(rejections) for reception in receptions])
 
 
 async def final_history(project: Project, pull: Pull, settings: Settings) -> History:
-    """Followed to the last commit, which may have been merged before any review saw it."""
+    """Return the history followed to the last commit, which may have been merged before any review saw it."""
     history = await read_history(pull, project.github.can_write)
     if not history.earlier:
         return history
