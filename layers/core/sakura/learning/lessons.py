@@ -24,6 +24,7 @@ from sakura.ports.files import Snapshot
 from sakura.search.terms import similarity
 from sakura.settings import Settings
 from sakura.text.globs import matcher
+from sakura.text.packing import pack
 from sakura.text.prompts import instructions, render
 
 
@@ -74,14 +75,8 @@ class Study:
         return [*tools, replace(save, arguments=SaveLesson, run=self._save)]
 
     def _pages(self, tokens: int) -> Iterator[dict[int, str]]:
-        page: dict[int, str] = {}
-        for number, topic in enumerate(self.topics, start=1):
-            text = head(shown(topic), tokens)
-            if page and sum(map(estimate, [*page.values(), text])) > tokens:
-                yield page
-                page = {}
-            page[number] = text
-        yield page
+        texts = ((number, head(shown(topic), tokens)) for number, topic in enumerate(self.topics, start=1))
+        return map(dict, pack(texts, lambda text: estimate(text[1]), tokens))
 
     def _known(self, page: dict[int, str]) -> str:
         """The entries nearest to the topics come first, since the list may be cut."""

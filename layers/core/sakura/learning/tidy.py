@@ -28,6 +28,7 @@ from sakura.records.runs import Job
 from sakura.settings import Settings
 from sakura.storage.store import Lease
 from sakura.text.lines import shorten
+from sakura.text.packing import pack
 from sakura.text.prompts import instructions, render
 
 BETWEEN_TIDIES = timedelta(hours=24)
@@ -187,25 +188,13 @@ async def _tidy_by_model(project: Project, session: Session, editor: EntryEditor
     settings, notes = session.settings, list[str]()
     system = instructions("sakura.learning", "tidy.jinja", settings.output_language)
     tools = [*await agent_tools(project, session, editor.snapshot, editor.snapshot, notes), *editor.tools]
-    pages = _pages(editor.entries.confident(settings), room(settings, "tidy", system, tools))
+    # Entries of one category and place, the likeliest twins, stay together.
+    entries = sorted(editor.entries.confident(settings), key=lambda entry: (entry.category, entry.paths, entry.name))
+    pages = list(pack(entries, lambda entry: estimate(_prompt([entry])), room(settings, "tidy", system, tools)))
     for done, page in enumerate(pages):
         project.progress("Tidying the entries", done, len(pages))
         notes.append(await converse(session, "tidy", system, _prompt(page), tools))
     return [note for note in notes if note.strip()]
-
-
-def _pages(entries: Sequence[Entry], tokens: int) -> list[list[Entry]]:
-    """Split the entries to fit the window. Those of one category and place, the likeliest twins, stay together."""
-    pages: list[list[Entry]] = []
-    left = 0
-    for entry in sorted(entries, key=lambda entry: (entry.category, entry.paths, entry.name)):
-        cost = estimate(_prompt([entry]))
-        if cost > left:
-            pages.append([])
-            left = tokens
-        pages[-1].append(entry)
-        left -= cost
-    return pages
 
 
 def _prompt(entries: Sequence[Entry]) -> str:
