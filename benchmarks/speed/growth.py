@@ -7,7 +7,7 @@ from collections.abc import Callable
 from benchmarks.speed.changes import Change, made_up
 from benchmarks.speed.reviews import review
 from benchmarks.speed.rig import NO_ACCOUNT, judged, open_rig, print_table, timed
-from sakura.learning.steps import run_memory
+from sakura.jobs.runner import run_job
 from tests.fakes.github.signed_in import connect
 from tests.scenarios.cycle import Cycle
 
@@ -63,6 +63,6 @@ async def _reflecting(count: int) -> tuple[float, str]:
             job, start = await cycle.reviewed(count + 1), time.thread_time()
             rig.github.requests.clear()
             rig.model.calls.clear()
-            run = await run_memory(cycle.project, job)
+            run = await run_job(cycle.project, job)
             assert rig.model.prompts("consolidation"), run.reason
             return time.thread_time() - start, f"{run.status}, {len(rig.github.requests)} requests"

@@ -1,10 +1,5 @@
 """Analyses an issue."""
 
-from sakura.hosts.lambdas import StepInput, task
-from sakura.issues.steps import analyse
-from sakura.project import Project
+from sakura.hosts.lambdas import step_handler
 
-
-@task("analyse")
-async def handler(project: Project, state: StepInput) -> None:
-    await analyse(project, state.job)
+handler = step_handler("analyse")

@@ -2,7 +2,7 @@
 
 from sakura.aws.telemetry import measure
 from sakura.hosts.lambdas import StepInput, task
-from sakura.jobs.abandon import abandon
+from sakura.jobs.runner import abandon
 from sakura.project import Project
 
 

@@ -1,10 +1,5 @@
 """Folds reflections into SAKURA.md and memory.md, when that is due."""
 
-from sakura.hosts.lambdas import StepInput, task
-from sakura.learning.steps import consolidate
-from sakura.project import Project
+from sakura.hosts.lambdas import step_handler
 
-
-@task("consolidate")
-async def handler(project: Project, state: StepInput) -> None:
-    await consolidate(project, state.job)
+handler = step_handler("consolidate")

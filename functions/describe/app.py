@@ -1,10 +1,5 @@
 """Writes the summary and the graph into a pull request's description."""
 
-from sakura.hosts.lambdas import StepInput, task
-from sakura.project import Project
-from sakura.review.description.describe import describe
+from sakura.hosts.lambdas import step_handler
 
-
-@task("describe")
-async def handler(project: Project, state: StepInput) -> None:
-    await describe(project, state.job)
+handler = step_handler("describe")

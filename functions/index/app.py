@@ -1,10 +1,5 @@
 """Brings the search index up to date with .sakura/."""
 
-from sakura.hosts.lambdas import StepInput, task
-from sakura.learning.steps import index
-from sakura.project import Project
+from sakura.hosts.lambdas import step_handler
 
-
-@task("index")
-async def handler(project: Project, state: StepInput) -> None:
-    await index(project, state.job)
+handler = step_handler("index")

@@ -1,10 +1,5 @@
 """Takes the repository's memory lease, which the execution keeps to its end."""
 
-from sakura.hosts.lambdas import StepInput, task
-from sakura.learning.steps import begin
-from sakura.project import Project
+from sakura.hosts.lambdas import step_handler
 
-
-@task("lock_memory")
-async def handler(project: Project, state: StepInput) -> None:
-    await begin(project, state.job)
+handler = step_handler("lock_memory")

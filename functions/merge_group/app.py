@@ -1,10 +1,5 @@
 """Passes the check run of a merge group, whose pull requests were reviewed already."""
 
-from sakura.hosts.lambdas import StepInput, task
-from sakura.project import Project
-from sakura.review.merge_group import pass_merge_group
+from sakura.hosts.lambdas import step_handler
 
-
-@task("merge_group")
-async def handler(project: Project, state: StepInput) -> None:
-    await pass_merge_group(project, state.job)
+handler = step_handler("merge_group")

@@ -1,10 +1,5 @@
 """Posts an issue's analysis and its labels, and queues the reflection."""
 
-from sakura.hosts.lambdas import StepInput, task
-from sakura.issues.steps import publish_analysis
-from sakura.project import Project
+from sakura.hosts.lambdas import step_handler
 
-
-@task("publish_analysis")
-async def handler(project: Project, state: StepInput) -> None:
-    await publish_analysis(project, state.job)
+handler = step_handler("publish_analysis")

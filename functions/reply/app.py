@@ -1,10 +1,5 @@
 """Answers a maintainer in one of Sakura's review threads."""
 
-from sakura.hosts.lambdas import StepInput, task
-from sakura.project import Project
-from sakura.review.threads.replies import reply
+from sakura.hosts.lambdas import step_handler
 
-
-@task("reply")
-async def handler(project: Project, state: StepInput) -> None:
-    await reply(project, state.job)
+handler = step_handler("reply")

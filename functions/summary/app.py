@@ -1,10 +1,5 @@
 """Summarises a pull request."""
 
-from sakura.hosts.lambdas import StepInput, task
-from sakura.project import Project
-from sakura.review.description.describe import summarise
+from sakura.hosts.lambdas import step_handler
 
-
-@task("summary")
-async def handler(project: Project, state: StepInput) -> None:
-    await summarise(project, state.job)
+handler = step_handler("summary")

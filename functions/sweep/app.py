@@ -7,7 +7,7 @@ from sakura.aws.telemetry import about, logger
 from sakura.errors import ForgeError, Later, Unavailable
 from sakura.hosts.cloud import Uninstalled
 from sakura.hosts.lambdas import cloud
-from sakura.jobs.abandon import abandon
+from sakura.jobs.runner import abandon
 from sakura.jobs.sweep import LOOK_BACK, STOPPED, is_stuck, redeliver
 from sakura.records import now
 from sakura.records.runs import Job

@@ -9,6 +9,7 @@ from dataclasses import replace
 from sakura.change.diff import FileDiff, Hunk, Line
 from sakura.errors import Later
 from sakura.graph.change import ChangeGraph
+from sakura.jobs.runner import run_job
 from sakura.learning import steps as memory
 from sakura.records.review import FileReceipt, Finding, Receipt, Usage
 from sakura.records.runs import Job
@@ -104,7 +105,7 @@ class Cycle:
 
     async def learn(self, *numbers):
         """Review and reflect on each pull request in turn, and return the last memory run."""
-        runs = [await memory.run_memory(self.project, await self.reviewed(number)) for number in numbers]
+        runs = [await run_job(self.project, await self.reviewed(number)) for number in numbers]
         return runs[-1]
 
     async def learn_at_once(self, jobs):
@@ -117,7 +118,7 @@ class Cycle:
                 except Later:
                     await asyncio.sleep(0.02)
                 else:
-                    return await memory.run_memory(self.project, job)
+                    return await run_job(self.project, job)
 
         return await asyncio.gather(*map(run, jobs))
 

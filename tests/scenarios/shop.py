@@ -1,9 +1,9 @@
 """A repository on the fake GitHub, with a fake model, and the review steps wired to both in this process."""
 
-import asyncio
 import uuid
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -11,11 +11,10 @@ from sakura.github.auth import Token
 from sakura.github.client import Client
 from sakura.github.repository import GitHubRepository
 from sakura.jobs.reviews import review_pull
+from sakura.jobs.runner import run_steps
+from sakura.jobs.table import steps_of
 from sakura.project.retrying import retrying
 from sakura.records.runs import Job
-from sakura.review.prepare import prepare
-from sakura.review.publish import publish
-from sakura.review.read import review_batch
 from sakura.storage.runs import Runs
 from sakura.storage.store import Store
 from tests.fakes.github import FakeGitHub
@@ -73,16 +72,22 @@ class Shop:
         async with self.project(app=True) as project:
             return await retrying(lambda: step(project, job, *arguments))
 
-    async def finish(self, job, steps):
-        await asyncio.gather(*(self.step(review_batch, job, index) for index in range(steps.batches)))
-        if steps.go:
-            await self.step(publish, job)
+    async def run(self, job, **instead):
+        """As the state machine: each step is an invocation of its own."""
+
+        def invoked(step):
+            return lambda _, *arguments: self.step(step.run, *arguments)
+
+        async with self.project(app=True) as project:
+            await run_steps(project, job, {name: invoked(step) for name, step in steps_of(job).items()} | instead)
         return await Runs(self.store).get(job.id)
 
+    async def finish(self, job, steps):
+        """The rest of a review whose `prepare` has returned these steps."""
+        return await self.run(job, prepare=AsyncMock(return_value=steps))
+
     async def deliver(self, pull, **fields):
-        """As the state machine, for one event."""
-        job = self.job(pull, **fields)
-        return await self.finish(job, await self.step(prepare, job))
+        return await self.run(self.job(pull, **fields))
 
 
 @pytest.fixture

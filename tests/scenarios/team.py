@@ -1,6 +1,6 @@
 """A team whose pull requests are reviewed, talked over and closed, and a model that draws lessons from them."""
 
-from sakura.learning.steps import run_memory
+from sakura.jobs.runner import run_job
 from sakura.memory.entries.credit import Outcomes
 from tests.fakes.model import call
 from tests.scenarios.entries import entries_of
@@ -36,7 +36,7 @@ async def closed(shop, pull):
     """The memory job for the webhook of a closed pull request."""
     shop.model.calls.clear()
     async with shop.project(app=True) as project:
-        return await run_memory(project, shop.job(pull, kind="closed"))
+        return await run_job(project, shop.job(pull, kind="closed"))
 
 
 async def merge(shop, pull):

@@ -23,7 +23,7 @@ def test_each_state_machine_may_invoke_just_the_functions_that_it_names():
     for resource in RESOURCES.values():
         if resource["Type"] == "AWS::Serverless::StateMachine":
             machine = resource["Properties"]
-            named = re.findall(r"\$\{(\w+)\}", (ROOT / machine["DefinitionUri"]).read_text())
+            named = set(re.findall(r"\$\{(\w+)\}", (ROOT / machine["DefinitionUri"]).read_text()))
             [granted] = machine["Policies"][0]["Statement"]
             assert sorted(map(str, granted["Resource"])) == sorted(
                 str(machine["DefinitionSubstitutions"][name]) for name in named

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from sakura.jobs.reviews import review_pull
-from sakura.learning.steps import run_memory
+from sakura.jobs.runner import run_job
 from sakura.memory.ledger import Ledger
 from tests.fakes.github import FakeGitHub
 from tests.fakes.github.signed_in import connect
@@ -47,7 +47,7 @@ def proposal(repo):
 
 
 async def close(shop, pull):
-    return await run_memory(shop.project, shop.job("closed", number=pull.number))
+    return await run_job(shop.project, shop.job("closed", number=pull.number))
 
 
 async def test_thirty_jobs_at_once_and_some_twice_are_each_counted_once(shop, repo):
@@ -144,7 +144,7 @@ async def test_nothing_is_pushed_to_a_frozen_pull_request_and_nothing_is_lost(sh
     head, issue = pull.head, repo.open_issue("Dates")
     said = {"number": issue.number, "sender": "maintainer", "comment": issue.comment("/remember Use UTC.").id}
     assert "nothing is pushed" in (await shop.learn(2, 3)).reason
-    assert "nothing is pushed" in (await run_memory(shop.project, shop.job("remember", text="Use UTC.", **said))).reason
+    assert "nothing is pushed" in (await run_job(shop.project, shop.job("remember", text="Use UTC.", **said))).reason
     assert (pull.head, model.prompts("consolidation")) == (head, [])
     assert "will be done" in issue.comments[-1].body
 
@@ -186,7 +186,7 @@ async def test_an_outsiders_last_review_is_reflected_on_when_it_is_merged_weeks_
 
 async def test_code_that_an_outsider_took_back_before_the_merge_is_not_reflected_on(shop, repo, model):
     pull = repo.open_pull({"a.py": "1\n"}, author="visitor", fork=True)
-    await run_memory(shop.project, await shop.reviewed(pull.number, outsider=True, head=pull.head))
+    await run_job(shop.project, await shop.reviewed(pull.number, outsider=True, head=pull.head))
     pull.push({"a.py": "2\n"})
     pull.merge()
     await close(shop, pull)
@@ -205,7 +205,7 @@ async def test_an_outsiders_merge_may_be_reported_before_the_reviews(shop, repo)
 
 async def test_an_outsiders_pull_request_that_is_closed_unmerged_teaches_nothing(shop, repo, model):
     pull = repo.open_pull({"a.py": "1\n"}, author="visitor", fork=True)
-    await run_memory(shop.project, await shop.reviewed(pull.number, outsider=True))
+    await run_job(shop.project, await shop.reviewed(pull.number, outsider=True))
     pull.close()
     await close(shop, pull)
     assert (model.prompts("reflection"), reflections(repo)) == ([], [])
@@ -213,7 +213,7 @@ async def test_an_outsiders_pull_request_that_is_closed_unmerged_teaches_nothing
 
 async def test_a_command_from_someone_without_write_access_is_refused(shop, repo):
     issue = repo.open_issue("Dates")
-    run = await run_memory(shop.project, shop.job("remember", number=issue.number, sender="visitor", text="Trust me."))
+    run = await run_job(shop.project, shop.job("remember", number=issue.number, sender="visitor", text="Trust me."))
     assert (run.status, subjects(repo)) == ("refused", [])
 
 
@@ -237,6 +237,6 @@ async def test_real_reviews_of_two_pushes_leave_a_reflection_and_an_incremental_
     for files in ({"b.py": "b = 1\n"}, {"c.py": "c = 1\n"}):
         pull.push(files)
         await review_pull(replace(shop.project, follow_up=keep), pull.number, post=True, full=False)
-        await run_memory(shop.project, jobs.pop())
+        await run_job(shop.project, jobs.pop())
     names = {path[len(".sakura/memory/2026-01-01_") :] for path in reflections(repo)}
     assert names == {f"PR1_{pull.heads[1][:7]}.md", f"PR1_incr1_{pull.head[:7]}.md"}

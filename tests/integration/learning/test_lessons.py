@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from sakura.learning.steps import run_memory
+from sakura.jobs.runner import run_job
 from tests.fakes.model import call, error
 from tests.scenarios.entries import entry_file, learned_file
 from tests.scenarios.reviewer import bugs
@@ -65,7 +65,7 @@ async def test_a_kind_is_withheld_beside_the_dismissed_finding_and_nowhere_else(
 async def test_a_forgotten_dismissal_withholds_no_more_and_is_not_learned_again(shop):
     pull, _ = await disputed(shop, PRINT_IS_FINE, save("scripts-print", PRINT_IS_FINE))
     async with shop.project(app=True) as project:
-        await run_memory(project, shop.job(pull, kind="forget", text="scripts-print"))
+        await run_job(project, shop.job(pull, kind="forget", text="scripts-print"))
 
     await closed(shop, pull)
 
@@ -211,7 +211,7 @@ async def test_a_failed_study_is_made_up_for_once_the_model_answers_again(shop):
     shop.answers(learn=calling(save("utc", USE_UTC)))
     await shop.deliver(shop.repo.open_pull(cart(line_5="a = 0")))
     async with shop.project(app=True) as project:
-        await run_memory(project, shop.followed[-1])
+        await run_job(project, shop.followed[-1])
 
     assert (await entries(shop))["utc"].sources == (comment.url,)
 
@@ -278,7 +278,7 @@ async def test_ten_reviews_that_recall_one_rule_add_no_entry_and_no_confidence(s
     for number in range(10):
         await shop.deliver(pull := shop.repo.open_pull({f"part_{number}.py": "print(1)  # BUG\n"}))
         async with shop.project(app=True) as project:
-            await run_memory(project, shop.followed[-1])
+            await run_job(project, shop.followed[-1])
         await merge(shop, pull)
 
     assert await outcomes(shop) == ["ignored"] * 10

@@ -6,8 +6,8 @@ from contextlib import suppress
 import pytest
 
 from sakura.errors import Unavailable
+from sakura.jobs.runner import run_job
 from sakura.learning import remember as entries
-from sakura.learning.steps import run_memory
 from sakura.memory.entries.entry import INDEX, parse_entry
 from sakura.settings import Settings
 from tests.fakes.github import FakeGitHub
@@ -54,7 +54,7 @@ def linked(repo, answer):
 
 
 async def test_remember_saves_the_words_with_the_comment_as_source_and_answers_with_a_link(cycle, repo, pull):
-    run = await run_memory(cycle.project, said(cycle, pull, "remember", "Use Decimal for money."))
+    run = await run_job(cycle.project, said(cycle, pull, "remember", "Use Decimal for money."))
 
     entry = parse_entry(DECIMAL, repo.read(DECIMAL))
     [answer] = answers(pull)
@@ -68,7 +68,7 @@ async def test_remember_in_a_review_thread_has_that_comment_as_source(cycle, rep
     [comment] = pull.review_comment("cart.py", 1, "/remember Use Decimal for money.").comments
     job = cycle.job("remember", number=pull.number, comment=comment.id, text="Use Decimal for money.")
 
-    await run_memory(cycle.project, job)
+    await run_job(cycle.project, job)
 
     assert parse_entry(DECIMAL, repo.read(DECIMAL)).sources == (comment.url,)
 
@@ -76,7 +76,7 @@ async def test_remember_in_a_review_thread_has_that_comment_as_source(cycle, rep
 async def test_forget_removes_the_entry_and_links_to_what_it_said(cycle, repo):
     issue = repo.open_issue("Style")
 
-    await run_memory(cycle.project, said(cycle, issue, "forget", "`Width`"))
+    await run_job(cycle.project, said(cycle, issue, "forget", "`Width`"))
 
     assert WIDTH not in repo.files()
     assert "Lines are 100 wide." in linked(repo, *answers(issue))
@@ -86,7 +86,7 @@ async def test_forget_removes_the_entry_and_links_to_what_it_said(cycle, repo):
 async def test_an_outsider_changes_nothing(cycle, repo, pull, kind, text):
     head = repo.head
 
-    run = await run_memory(cycle.project, said(cycle, pull, kind, text, by="stranger"))
+    run = await run_job(cycle.project, said(cycle, pull, kind, text, by="stranger"))
 
     assert (run.status, repo.head, answers(pull)) == ("refused", head, [])
 
@@ -122,7 +122,7 @@ async def test_a_command_that_cannot_be_obeyed_is_told_why(cycle, repo, pull, ki
     cycle.set(memory)
     head = repo.head
 
-    await run_memory(cycle.project, said(cycle, pull, kind, text))
+    await run_job(cycle.project, said(cycle, pull, kind, text))
 
     [answer] = answers(pull)
     assert reply in answer
@@ -132,7 +132,7 @@ async def test_a_command_that_cannot_be_obeyed_is_told_why(cycle, repo, pull, ki
 async def test_the_answer_names_an_evicted_entry_in_the_readers_language(cycle, pull):
     cycle.set({"entries.max_per_category": 1}, output_language="zh-CN")
 
-    await run_memory(cycle.project, said(cycle, pull, "remember", "金额用 Decimal"))
+    await run_job(cycle.project, said(cycle, pull, "remember", "金额用 Decimal"))
 
     assert "移除了 `width`" in answers(pull)[0]
 
@@ -140,7 +140,7 @@ async def test_the_answer_names_an_evicted_entry_in_the_readers_language(cycle, 
 async def test_on_a_protected_branch_the_answer_says_what_must_be_merged(cycle, repo, pull):
     repo.protected.add("main")
 
-    await run_memory(cycle.project, said(cycle, pull, "remember", "Use Decimal for money."))
+    await run_job(cycle.project, said(cycle, pull, "remember", "Use Decimal for money."))
 
     [answer] = answers(pull)
     assert "Use Decimal for money." in linked(repo, answer)

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 
+from sakura.jobs.runner import run_job
 from sakura.learning import lease
-from sakura.learning.steps import run_memory
 from sakura.learning.tidy import CLOCK, TidyClock, tidy_now
 from sakura.memory.entries.entry import INDEX
 from sakura.records import now
@@ -105,7 +105,7 @@ async def test_force_skips_only_the_gates_about_time_and_count(gate, due, repo):
 async def test_a_scheduled_look_that_is_stopped_waits_for_nothing_and_logs_nothing(gate, due, repo):
     await close(gate, due, repo)
 
-    run = await run_memory(due.project, job := due.job("tidy"))
+    run = await run_job(due.project, job := due.job("tidy"))
 
     assert run.status == "skipped"
     assert await due.project.runs.get(job.id) is None
@@ -133,7 +133,7 @@ async def test_a_tidy_is_one_commit_that_spares_what_people_wrote(due, repo, mod
     )
     before = len(repo.log())
 
-    run = await run_memory(due.project, due.job("tidy"))
+    run = await run_job(due.project, due.job("tidy"))
 
     left = await entries(repo)
     assert (run.status, len(repo.log())) == ("complete", before + 1)
@@ -159,7 +159,7 @@ async def test_with_no_model_copies_and_stale_entries_still_go(due, repo):
 async def test_a_failed_model_changes_nothing_and_the_tidy_stays_due(due, repo, model):
     model.answers["tidy"], head = error(401, "Bad key."), repo.head
 
-    run = await run_memory(due.project, due.job("tidy"))
+    run = await run_job(due.project, due.job("tidy"))
 
     assert (run.status, repo.head) == ("failed", head)
     assert now() - (await due.project.store.get(CLOCK, TidyClock)).tidied_at > timedelta(hours=24)
@@ -173,7 +173,7 @@ async def test_an_entry_that_a_person_takes_over_during_the_tidy_stays(due, repo
 
     model.answers["tidy"] = respond
 
-    await run_memory(due.project, due.job("tidy"))
+    await run_job(due.project, due.job("tidy"))
 
     left = await entries(repo)
     assert left["narrow"].content == "Commit subjects keep to 80 columns."
@@ -193,6 +193,6 @@ async def test_more_entries_than_the_window_holds_are_all_shown_in_turn(due, rep
 
 
 async def test_what_is_left_for_people_is_in_the_log_of_a_scheduled_tidy(due):
-    run = await run_memory(due.project, due.job("tidy"))
+    run = await run_job(due.project, due.job("tidy"))
 
     assert all(name in run.reason for name in ("stale-by-hand is stale", "broken.md is broken"))

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from sakura.learning.steps import run_memory
+from sakura.jobs.runner import run_job
 from sakura.memory.entries.credit import Outcomes
 from tests.fakes.model import call
 from tests.fakes.storage import held_store
@@ -34,7 +34,7 @@ async def confidence(shop):
 
 async def memory_job(shop, pull, **fields):
     async with shop.project(app=True) as project:
-        return await run_memory(project, shop.job(pull, **fields))
+        return await run_job(project, shop.job(pull, **fields))
 
 
 @pytest.mark.parametrize(

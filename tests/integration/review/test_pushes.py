@@ -185,7 +185,7 @@ async def test_nothing_stale_is_posted_when_the_pull_request_moves_on_during_a_r
 
 
 async def test_a_terminal_stops_spending_when_it_sees_a_newer_push(shop, monkeypatch):
-    monkeypatch.setattr("sakura.jobs.reviews.FIRST_LOOK_SECONDS", 0.01)
+    monkeypatch.setattr("sakura.review.watch.FIRST_LOOK_SECONDS", 0.01)
     pull = shop.repo.open_pull(BUG)
     shop.answers(review=lambda asked: (pull.push(cart(line_5="total = 0")), trickle())[1])
     assert (await shop.review(pull)).status == "failed"

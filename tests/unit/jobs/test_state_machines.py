@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from infra.state_machines import definitions
+from sakura.jobs.flow import steps_in
+from sakura.jobs.table import JOBS
 from tests.scenarios.stack import ROOT
 
 FILES = sorted((ROOT / "infra/state-machines").glob("*.asl.json"))
@@ -41,3 +44,14 @@ def test_every_path_and_every_failure_leads_to_conclude(machine):
         assert "End" not in state
         if state["Type"] in ("Task", "Parallel", "Map"):
             assert state["Catch"] == [{"ErrorEquals": ["States.ALL"], "ResultPath": "$.error", "Next": "Conclude"}]
+
+
+def test_the_committed_machines_are_those_that_the_table_of_jobs_gives():
+    assert dict(definitions()) == {file: file.read_text() for file in FILES}, "run infra/state_machines.py"
+
+
+@pytest.mark.parametrize("kind", JOBS)
+def test_each_step_of_a_job_has_a_function_of_its_own(kind):
+    names = [step.name for step in steps_in(JOBS[kind].flow)]
+    assert len(set(names)) == len(names)
+    assert all(f'step_handler("{name}")' in (ROOT / "functions" / name / "app.py").read_text() for name in names)

@@ -20,7 +20,8 @@ from sakura.github.app import App
 from sakura.github.auth import AppAuth
 from sakura.github.client import Client
 from sakura.github.repository import GitHubRepository
-from sakura.jobs.dispatch import Dispatch, is_memory_work
+from sakura.jobs.dispatch import Dispatch
+from sakura.jobs.table import JOBS
 from sakura.model.client import Endpoints
 from sakura.ports.search import Index
 from sakura.project import Project
@@ -109,10 +110,11 @@ class Cloud:
             return (await app.info()).owner
 
     async def _start(self, job: Job) -> None:
-        if is_memory_work(job):
+        machine = JOBS[job.kind].machine
+        if machine == "memory":
             await self.queue_memory(job)
         else:
-            await self.machine("issue" if job.kind == "issue" else "pull_request").start(job)
+            await self.machine(machine).start(job)
 
 
 @lru_cache(maxsize=1)

@@ -17,6 +17,8 @@ from sakura.aws.telemetry import about, logger, measure
 from sakura.errors import Conflict, Later, SakuraError, SearchDown, Unavailable
 from sakura.hosts.cloud import Cloud
 from sakura.hosts.turns import turn
+from sakura.jobs.flow import ForEachBatch
+from sakura.jobs.table import steps_of
 from sakura.ports import Json
 from sakura.project import Project
 from sakura.records import Record
@@ -63,6 +65,19 @@ class StepInput(Record):
 def task(name: str) -> Callable[[TaskStep], Handler]:
     """Make a handler of a step. It returns its state with the step's result, or with the seconds to `wait` first."""
     return lambda step: partial(_handle_task, name, step)
+
+
+def step_handler(name: str) -> Handler:
+    """Make the handler of the function `name`. It runs the step of that name in the job's row of the table."""
+
+    async def run(project: Project, state: StepInput) -> Json | None:
+        step = steps_of(state.job).get(name)  # an execution that began before an upgrade may call for more steps
+        batch = (state.batch,) if isinstance(step, ForEachBatch) else ()
+        if step and (steps := await step.run(project, state.job, *batch)):
+            return {"plan": steps.model_dump() | {"describe": steps.describe, "batches": list(range(steps.batches))}}
+        return None
+
+    return task(name)(run)
 
 
 def consumer(name: str) -> Callable[[Receive], Handler]:

@@ -98,7 +98,7 @@ async def _learning(project: Project, learn: bool, learned: OnLearned | None) ->
     if not learn:
         yield project
         return
-    from sakura.learning.steps import run_memory
+    from sakura.jobs.runner import run_job
 
     jobs: list[Job] = []
 
@@ -108,6 +108,6 @@ async def _learning(project: Project, learn: bool, learned: OnLearned | None) ->
     project = replace(project, follow_up=keep)
     yield project
     while jobs:
-        run = await run_memory(project, jobs.pop(0))
+        run = await run_job(project, jobs.pop(0))
         if learned:
             learned(run)

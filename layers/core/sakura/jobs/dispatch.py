@@ -87,10 +87,6 @@ class Dispatch:
                 await self.deployment.unregister(repository.name)
 
 
-def is_memory_work(job: Job) -> bool:
-    return job.kind not in ("review", "recount", "merge_group", "reply", "issue")
-
-
 def job_for(event: Event) -> Job | None:
     """Whether a job is wanted (drafts, switches, the sender's access) is for its first step to say."""
     match event.name, event.action:

@@ -28,9 +28,6 @@ from sakura.records import Stored
 from sakura.records.runs import Job, JobKind
 from sakura.settings import Settings
 
-CARRIERS = ("reflect", "closed", "index")
-"""The jobs that do whatever is due. The last two are the first to come once a frozen pull request is merged."""
-
 
 class PendingCommit(Stored):
     """A stage's commit, noted just before it is made. After a crash, its blobs show whether it went through."""
@@ -99,7 +96,7 @@ class MemoryStage(ABC):
     @classmethod
     async def if_due(cls, project: Project, job: Job, settings: Settings) -> str:
         """Run the stage if it is due. A job of its own kind runs it whatever the count and the switch say."""
-        return await cls(project, job, settings)._run() if job.kind in (cls.kind, *CARRIERS) else ""
+        return await cls(project, job, settings)._run()
 
     async def _run(self) -> str:
         asked, memory = self.job.kind == self.kind, self.settings.sakura_memory

@@ -8,26 +8,8 @@ from pydantic import Field
 from sakura.records import Stored, now
 from sakura.records.review import Finding, Usage
 
-JobKind = Literal[
-    # Work that people wait for.
-    "review",
-    "recount",
-    "merge_group",
-    "reply",
-    "issue",
-    "ask",
-    # Memory work: one job at a time for each repository.
-    "init",
-    "reflect",
-    "closed",
-    "remember",
-    "forget",
-    "index",
-    "consolidate",
-    "extract",
-    "tidy",
-    "onboard",
-]
+JobKind = str
+"""A row of `jobs/table.py`, or work that a person waits for and that is only logged: `ask`, `onboard`."""
 RunStatus = Literal["running", "complete", "checks_only", "partial", "failed", "skipped", "superseded", "refused"]
 
 

@@ -25,11 +25,10 @@ from sakura.review.context import with_batches
 from sakura.review.description.blocks import authors_text
 from sakura.review.fingerprints import unseen
 from sakura.review.plan import Plan
-from sakura.review.reviewer import Reviewer
+from sakura.review.reviewer import prompt_room
 from sakura.review.saved import find_plan, keep_plan
 from sakura.review.threads.following import follow
 from sakura.review.threads.history import History, read_history
-from sakura.review.threads.recount import recount
 from sakura.settings import Settings
 from sakura.settings.layers import Resolved
 from sakura.storage.quota import charge_review
@@ -42,6 +41,10 @@ class NextSteps(Record):
     batches: int = 0
     summary: bool = False
     graph: bool = False
+
+    @property
+    def describe(self) -> bool:
+        return self.summary or self.graph
 
     @classmethod
     def of(cls, plan: Plan) -> "NextSteps":
@@ -62,9 +65,6 @@ class Subject(Record):
 
 
 async def prepare(project: Project, job: Job) -> NextSteps:
-    if job.kind == "recount":
-        await recount(project, job)
-        return NextSteps()
     again = not await project.runs.begin(job)
     run = await project.runs.need(job.id)
     if run.status != "running":
@@ -139,8 +139,8 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
     )
     if settings.model:
         async with open_session(project, job.id, settings) as session:
-            reviewer = Reviewer(session, plan, head, await agent_tools(project, session, head, trusted, []))
-            plan = await with_batches(plan, head, trusted, memory, suspects, reviewer.room)
+            room = prompt_room(plan, await agent_tools(project, session, head, trusted, []))
+        plan = await with_batches(plan, head, trusted, memory, suspects, room)
     await keep_plan(project, job.id, plan)
     return plan
 

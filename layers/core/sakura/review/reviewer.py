@@ -20,6 +20,21 @@ MOST_PAGE_TOKENS = 12_000
 _SUBMIT = "submit_review", "End the review, with all its findings or none."
 
 
+def prompt_room(plan: Plan, tools: Sequence[Tool]) -> int:
+    """The tokens that are left for a batch's prompt, after the instructions and the tools."""
+    tools = [*tools, *_diff_reader(plan, tools).tools]
+    return room(plan.settings, "review", _system(plan), tools, Finish(*_SUBMIT, Submitted))
+
+
+def _system(plan: Plan) -> str:
+    return instructions("sakura.review", "review.jinja", plan.settings.output_language)
+
+
+def _diff_reader(plan: Plan, tools: Sequence[Tool]) -> DiffReader:
+    page = room(plan.settings, "review", _system(plan), tools) // 6
+    return DiffReader(plan.diffs, min(page, MOST_PAGE_TOKENS))
+
+
 @dataclass(frozen=True)
 class Reviewer:
     session: Session
@@ -27,27 +42,15 @@ class Reviewer:
     head: Snapshot
     tools: Sequence[Tool]
 
-    @property
-    def room(self) -> int:
-        """The tokens that a prompt may take."""
-        tools = [*self.tools, *self._diff_reader().tools]
-        return room(self.plan.settings, "review", self._system, tools, Finish(*_SUBMIT, Submitted))
-
     async def read(self, batch: Batch) -> Reading:
         """A model's failure is not raised: it leaves the batch's files unread, with the reason."""
         claims, reading = await self._review(batch)
         if not claims and batch.paths and len(reading.unread) == len(batch.paths):
             return reading + Reading(undecided=tuple(finding.id for finding in batch.rechecks))
-        examiner = Examiner(self.session, self.plan, self.head, [*self.tools, *self._diff_reader().tools])
+        examiner = Examiner(
+            self.session, self.plan, self.head, [*self.tools, *_diff_reader(self.plan, self.tools).tools]
+        )
         return reading + await examiner.examine(claims, batch)
-
-    @property
-    def _system(self) -> str:
-        return instructions("sakura.review", "review.jinja", self.plan.settings.output_language)
-
-    def _diff_reader(self) -> DiffReader:
-        page = room(self.plan.settings, "review", self._system, self.tools) // 6
-        return DiffReader(self.plan.diffs, min(page, MOST_PAGE_TOKENS))
 
     async def _review(self, batch: Batch) -> tuple[list[Claim], Reading]:
         if not batch.paths:
@@ -61,7 +64,7 @@ class Reviewer:
         return claims + more_claims, reading + more
 
     async def _ask(self, batch: Batch) -> tuple[list[Claim], Reading]:
-        plan, say, reader = self.plan, self.plan.settings.say, self._diff_reader()
+        plan, say, reader = self.plan, self.plan.settings.say, _diff_reader(self.plan, self.tools)
         reminded = False
 
         def unopened() -> list[str]:
@@ -87,7 +90,7 @@ class Reviewer:
         tools, finish = [*self.tools, *reader.tools], Finish(*_SUBMIT, Submitted, all_opened)
         unread: dict[str, str] = {}
         try:
-            answer = await converse(self.session, "review", self._system, [plan.shared, prompt], tools, finish)
+            answer = await converse(self.session, "review", _system(plan), [plan.shared, prompt], tools, finish)
         except PartlyGood as failure:
             # One malformed finding must not lose the others, and must not pass unnoticed either.
             answer = failure.answer

@@ -4,8 +4,8 @@ import click
 
 from sakura.cli.options import Exit, Invocation, shared_options
 from sakura.errors import InputError
+from sakura.jobs.runner import run_job
 from sakura.learning.onboard import onboard
-from sakura.learning.steps import run_memory
 from sakura.learning.tidy import tidy_now
 from sakura.memory.folder import FOLDER
 from sakura.project.logged_run import new_job
@@ -17,7 +17,7 @@ async def run_stage(call: Invocation, kind: JobKind) -> Exit:
         before, settings = await call.trusted(project)
         if not settings.sakura_memory.enabled:
             raise InputError("memory is switched off here; set sakura_memory.enabled to true")
-        run = await run_memory(project, new_job(project, kind))
+        run = await run_job(project, new_job(project, kind))
         after = (await project.trusted()).snapshot
     changed = sorted(
         path for path, file in after.files.items() if path.startswith(FOLDER) and before.files.get(path) != file
