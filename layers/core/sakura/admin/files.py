@@ -64,7 +64,7 @@ class Preview(Record):
 
 
 class Overtaken(SakuraError):
-    """No Conflict, since a commit would then be tried again, and only a person can settle this."""
+    """Someone else edited the file first. Not a Conflict, which is retried: only a person can settle this."""
 
     def __init__(self, message: str, current: Text, ours: str) -> None:
         super().__init__(message)

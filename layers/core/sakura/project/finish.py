@@ -15,7 +15,7 @@ Ending = Literal["failed", "refused", "skipped", "superseded"]
 
 
 async def fail(project: Project, job: Job, reason: str) -> None:
-    """For any kind of job, once trying again has not helped."""
+    """End a job of any kind as failed, once trying again has not helped."""
     await project.runs.begin(job)
     await end(project, job, "failed", reason)
 

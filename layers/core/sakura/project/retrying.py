@@ -10,7 +10,7 @@ RETRY_PAUSES = (0.2, 1, 3)
 
 
 async def retrying[T](step: Callable[[], Awaitable[T]], progress: Progress = silent) -> T:
-    """Do for a step in the terminal what the state machine does in the cloud: wait, and try again."""
+    """Run a step, waiting and trying again as the state machine does in the cloud."""
     pauses = list(RETRY_PAUSES)
     while True:
         try:

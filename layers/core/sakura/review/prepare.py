@@ -107,7 +107,7 @@ async def _prepare_pull(project: Project, run: Run, *, again: bool) -> Plan | No
 
 
 async def prepare_change(project: Project, job: Job, subject: Subject, resolved: Resolved) -> Plan:
-    """The part that needs no pull request."""
+    """Plan the review of a change and store the plan. This part needs no pull request."""
     changes, settings, snapshot = subject.changes, resolved.settings, project.repository.snapshot
     project.progress("Reading the change")
     head, base, trusted = await asyncio.gather(
@@ -148,7 +148,7 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
 async def _graph(
     project: Project, diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, settings: Settings
 ) -> ChangeGraph:
-    """It reads every file of the repository, so one that trips a parser would otherwise stop all its reviews."""
+    """Graph the change, or return a warning. One file that trips a parser must not stop every review."""
     try:
         return await graph_change(diffs, base, head, project.store, say=settings.say)
     except (LookupError, ValueError, RecursionError) as error:
@@ -156,7 +156,7 @@ async def _graph(
 
 
 def _to_read(diffs: Sequence[FileDiff], history: History, settings: Settings, *, full: bool) -> list[FileDiff]:
-    """Also a file whose diff is the same, if the base has edited the code that one of its findings quotes."""
+    """The diffs to read: those not read before, and those in which the code that a finding quotes was edited."""
     due = {diff.path for diff in unseen(diffs, () if full else history.mark.read)}
     due |= {old.finding.path for old in history.open(settings) if old.gone}
     return [diff for diff in diffs if diff.path in due and not diff.skipped and not diff.unread]

@@ -43,7 +43,7 @@ class Reviewer:
     tools: Sequence[Tool]
 
     async def read(self, batch: Batch) -> Reading:
-        """A model's failure is not raised: it leaves the batch's files unread, with the reason."""
+        """Review and verify a batch. A model's failure is not raised: it leaves the files unread, with the reason."""
         claims, reading = await self._review(batch)
         if not claims and batch.paths and len(reading.unread) == len(batch.paths):
             return reading + Reading(undecided=tuple(finding.id for finding in batch.rechecks))
