@@ -2,10 +2,14 @@ from contextlib import suppress
 from datetime import date
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sakura.errors import InputError
+from sakura.memory.entries.entry import parse_entry
+from sakura.ports.snapshots import HeldSnapshot
+from sakura.settings.layers import Layers
 from sakura.text.yaml import MAX_CHARS, load_yaml
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 9))
@@ -74,3 +78,53 @@ def test_a_long_text_is_repaired_fewer_times_than_a_short_one():
 def test_a_line_that_quotes_do_not_mend_is_not_quoted_again_and_again():
     with pytest.raises(InputError, match="line 1 is not valid YAML"):
         load_yaml("paths: [a: b: " + "[*a" * 30 + " b]")
+
+
+VALID = ["a: |\n  TODO：删除\n  if x:\n  \ty\n  \u3000z\n", "a:\n  TODO：删除\n", "a: 'x\n\n  TODO：删除'\n"]
+
+
+@pytest.mark.parametrize("text", VALID)
+def test_valid_yaml_is_never_altered(text):
+    assert load_yaml(text) == yaml.safe_load(text)
+
+
+@given(st.lists(st.sampled_from(["TODO：删除", "a:b", "\n", "\t", " ", "\xa0", "\u3000", "- ", "#"])).map("".join))
+def test_any_text_that_was_written_as_yaml_comes_back(text):
+    for style in (None, "|", ">", "'"):
+        assert load_yaml(yaml.safe_dump({"a": [{"b": text}]}, allow_unicode=True, default_style=style)) == {
+            "a": [{"b": text}]
+        }
+
+
+def test_a_mistake_elsewhere_does_not_alter_a_block_of_text():
+    assert load_yaml(f"b：1\n{VALID[0]}c：2") == {"b": 1, **yaml.safe_load(VALID[0]), "c": 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a：1", {"a": 1}),
+        ("a:1\nb:2", {"a": 1, "b": 2}),
+        ("a：Note: use UTC", {"a": "Note: use UTC"}),
+        ("a:\n\u3000b: 1", {"a": {"b": 1}}),
+        ("a: |\n\tx\n\tTODO：删除\nb: 1", {"a": "x\nTODO：删除\n", "b": 1}),
+        ("a: |\n  \tx\n  \ty\n", {"a": "x\ny\n"}),
+    ],
+)
+def test_a_mistyped_key_is_still_a_key(text, expected):
+    assert load_yaml(text) == expected
+
+
+async def test_mistyped_keys_under_a_section_of_the_settings_are_read():
+    config = HeldSnapshot({".sakura/config.yml": "sakura_memory:\n  consolidation:\n    interval：7\n"})
+    resolved = await Layers().resolve(config)
+    assert (resolved.settings.sakura_memory.consolidation.interval, resolved.warnings) == (7, ())
+
+
+@pytest.mark.parametrize(
+    ("evidence", "quote"),
+    [("- path: a.py\n  quote: |-\n    TODO：删除\n    \tx", "TODO：删除\n\tx"), ("  path：a.py\n  quote：x", "x")],
+)
+def test_the_evidence_of_an_entry_is_read_as_it_was_meant(evidence, quote):
+    entry = parse_entry(".sakura/entries/a.md", f"---\nevidence:\n{evidence}\n---\nText.")
+    assert [(item.path, item.quote) for item in entry.evidence] == [("a.py", quote)]

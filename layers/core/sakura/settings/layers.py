@@ -140,7 +140,8 @@ def _read_assignment(assignment: str) -> dict[str, object]:
     if not (equals and name.strip()):
         raise InputError(f"--set takes KEY=VALUE, as in min_severity=major, not {shorten(assignment, 60)!r}")
     try:
-        document = load_yaml("value: " + text if "\n" not in text else "value:\n " + text.replace("\n", "\n "))
+        written = "value: " + text if "\n" not in text else "value:\n " + text.replace("\n", "\n ")
+        document = load_yaml(written, is_section=lambda key: _is_section(key.replace("value", name.strip(), 1)))
     except InputError as error:
         raise InputError(f"--set {name}: the value cannot be read, since {error}") from None
     assert isinstance(document, dict)
@@ -184,7 +185,15 @@ def _read_config(text: str) -> tuple[dict[str, object], list[str]]:
 
 
 def _read_mapping(text: str, first_line: int = 1) -> dict[str, object]:
-    document = load_yaml(text, first_line=first_line)
+    document = load_yaml(text, first_line=first_line, is_section=_is_section)
     if not isinstance(document, dict | None):
         raise InputError("settings are written as `key: value`")
     return flatten(document or {})
+
+
+def _is_section(name: str) -> bool:
+    try:
+        find_key(name)
+    except UnknownKey:
+        return True
+    return False

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -16,8 +18,9 @@ MAX_KEY_CHARS = 200
 MAX_REPAIRS = 100
 """Fewer in a text of over 10,000 characters, since each means parsing it again."""
 
-_INDENT = re.compile(r"^[ \t\xa0\u3000]+", re.MULTILINE)
-_LOOSE_COLON = re.compile(r"^( *[A-Za-z_][\w.-]*) *(?:：|:[\xa0\u3000]) *", re.MULTILINE | re.ASCII)
+_INDENT = re.compile(r"^[ \t\xa0\u3000]+")
+_LOOSE_COLON = re.compile(r"^( *[A-Za-z_][\w.-]*) *(?:：|:[\xa0\u3000]) *", re.ASCII)
+_BLOCK_START = re.compile(r"( *(?:- +)*)(?:[\w.-]+ *:[ \t]+|- +)[|>][-+\d]*\s*(?:#.*)?")
 _TIGHT_COLON = re.compile(r"^( *[A-Za-z_][\w.-]*):(?=[^\s/])")
 _VALUE = re.compile(r"( *(?:- +)?[\w.-]+ *:[ \t]+| *- +)(\S.*)")
 _BARE_GLOB = re.compile(r'(?<=[\[,]) *([*!@][^,\[\]\s"]*)(?=\s*[,\]])')
@@ -57,15 +60,19 @@ _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_date)
 
 
-def load_yaml(text: str, *, first_line: int = 1) -> object:
-    """Parse YAML, forgiving tabs, Chinese colons and missing quotes. Any other error names the line."""
+def load_yaml(text: str, *, first_line: int = 1, is_section: Callable[[str], bool] = lambda _: False) -> object:
+    """Parse YAML. Only if that fails are tabs, Chinese colons and missing quotes forgiven; an error names the line.
+
+    `a:` above an indented `b:1` is valid, and makes `a` text. `is_section` says which dotted keys cannot be text.
+    """
     if len(text) > MAX_CHARS:
         raise TooComplex(f"it is longer than {MAX_CHARS:,} characters")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    text = _INDENT.sub(lambda indent: " " * len(indent[0].expandtabs(4)), text)
-    lines = _LOOSE_COLON.sub(r"\1: ", text).split("\n")
-    # An indented line may be part of a longer text, so it is repaired only if the parser stumbles on it.
-    lines = [line if line.startswith(" ") else _TIGHT_COLON.sub(r"\1: ", line) for line in lines]
+    with suppress(yaml.YAMLError, UnicodeError):
+        document = _load(text)
+        if not _is_misread(document, "", is_section):
+            return document
+    lines = list(_respaced(text))
     repairs = MAX_REPAIRS * 10_000 // max(len(text), 10_000)
     for _ in range(repairs + 1):
         try:
@@ -78,6 +85,39 @@ def load_yaml(text: str, *, first_line: int = 1) -> object:
         except (yaml.YAMLError, UnicodeError) as error:
             raise InputError(f"it is not valid YAML: {str(error).splitlines()[0]}") from None
     raise TooComplex(f"more than {repairs} of its lines are not valid YAML")
+
+
+def _is_misread(value: object, name: str, is_section: Callable[[str], bool]) -> bool:
+    """Say whether a mistyped `key: value` was taken for a key, or for text where only keys can stand."""
+    if isinstance(value, dict):
+        return any(
+            _is_mistyped(key) or _is_misread(inner, f"{name}.{key}" if name else key, is_section)
+            for key, inner in value.items()
+        )
+    return isinstance(value, str) and _is_mistyped(value) and (not name or is_section(name))
+
+
+def _is_mistyped(text: str) -> bool:
+    return text.startswith(("\xa0", "\u3000")) or bool(_LOOSE_COLON.match(text) or _TIGHT_COLON.match(text))
+
+
+def _respaced(text: str) -> Iterator[str]:
+    """Yield the lines with plain indents and colons. What a block of text holds stays as it is."""
+    block: int | None = None  # the column of the key whose block is open
+    for typed in text.split("\n"):
+        line = _with_spaces(typed)
+        if block is not None and not line[: block + 1].strip():
+            yield line if typed[: block + 1].strip(" ") else typed
+            continue
+        line = _LOOSE_COLON.sub(r"\1: ", line)
+        # An indented line may be part of a longer text, so it is repaired only if the parser stumbles on it.
+        line = line if line.startswith(" ") else _TIGHT_COLON.sub(r"\1: ", line)
+        block = len(start[1]) if (start := _BLOCK_START.fullmatch(line)) else None
+        yield line
+
+
+def _with_spaces(line: str) -> str:
+    return _INDENT.sub(lambda indent: " " * len(indent[0].expandtabs(4)), line)
 
 
 def _load(text: str) -> object:
@@ -118,7 +158,9 @@ def _repair(lines: list[str], number: int) -> bool:
     if number >= len(lines):
         return False
     line = lines[number]
-    if parts := _VALUE.fullmatch(line.rstrip()):
+    if _with_spaces(line) != line:
+        lines[number] = _with_spaces(line)
+    elif parts := _VALUE.fullmatch(line.rstrip()):
         lines[number] = parts[1] + _quoted(parts[2])
     else:
         lines[number] = _TIGHT_COLON.sub(r"\1: ", line)

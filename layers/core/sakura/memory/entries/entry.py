@@ -138,7 +138,8 @@ def parse_entry(path: str, text: str) -> Entry:
     if not header and _OPEN_HEADER.match(text):
         raise InputError("its header starts with --- but no second --- ends it")
     # Leading newlines keep the line numbers in a YAML error true to the file.
-    fields = load_yaml("\n" * text.count("\n", 0, header.start("fields")) + header["fields"]) if header else None
+    written = "\n" * text.count("\n", 0, header.start("fields")) + header["fields"] if header else ""
+    fields = load_yaml(written, is_section=lambda key: _known_key(key) in ("evidence", "check", "track_record"))
     if not isinstance(fields, dict | None):
         raise InputError("its header must be lines of `key: value`, with a space after each colon")
     known, unknown = _sort_keys(fields or {})
