@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from sakura.change import kinds
 from sakura.change.attributes import Attributes, attribute_files
 from sakura.change.compare import compare_lines, unlisted_files
-from sakura.change.diff import FileDiff, Hunk
+from sakura.change.diff import FileDiff, Hunk, Line
 from sakura.change.patch import BrokenPatch, parse_patch
 from sakura.change.rules import Rules
 from sakura.ports.files import Snapshot, TreeFile
 from sakura.ports.snapshots import CHUNK_BYTES, read_texts
 from sakura.records.forge import ChangedFile, Changes
 from sakura.settings import Settings
-from sakura.text.encoding import decode, is_binary
+from sakura.text.encoding import decode, is_binary, is_utf8
 from sakura.text.globs import matcher
 from sakura.text.lines import lines_of
 from sakura.text.packing import pack
@@ -100,11 +100,11 @@ def _given_hunks(file: _File) -> tuple[Hunk, ...]:
 def _needs_content(file: _File, diff: FileDiff | None, head: Snapshot) -> bool:
     if file.size > MAX_FILE_BYTES:
         return False
-    return diff is None or bool(diff.hunks and file.new and (_garbled(file) or (head.whole and file.old)))
+    return diff is None or bool(diff.hunks and (_garbled(file) or (head.whole and file.old and file.new)))
 
 
 def _garbled(file: _File) -> bool:
-    """Whether the patch has lost characters. GitHub's patches are UTF-8, whatever the file is."""
+    """Whether the patch has lost characters. Patches are read as UTF-8, whatever the file is."""
     return "\ufffd" in (file.change.patch or "")
 
 
@@ -119,7 +119,9 @@ async def _from_contents(
         for file in files
         if kinds.has_generated_header(new.get(file.path, b"")) and "generated" not in rules.attributes.marks(file.path)
     }
-    old = await base.read([f.old_path for f in files if f.old and (f.path not in diffs or f.path in headed)])
+    old = await base.read(
+        [f.old_path for f in files if f.old and (f.path not in diffs or f.path in headed or _garbled(f))]
+    )
     found = {}
     for file in files:
         before = old.get(file.old_path) if file.old else None
@@ -128,20 +130,20 @@ async def _from_contents(
             found[file.path] = file.diff(skipped=say("generated (its header says so)"))
         elif file.path not in diffs:
             found[file.path] = _computed(file, before, new.get(file.path), say)
-        elif _garbled(file) and file.path in new:
-            found[file.path] = file.diff(_respelt(diffs[file.path].hunks, lines_of(decode(new[file.path]))))
+        elif _garbled(file):
+            hunks = _respelt(diffs[file.path].hunks, before or b"", new.get(file.path, b""))
+            found[file.path] = _judged(file, hunks, say, anchorable=True)
     return found
 
 
-def _respelt(hunks: tuple[Hunk, ...], texts: list[str]) -> tuple[Hunk, ...]:
-    spelling: dict[int | None, str] = dict(enumerate(texts, 1))
-    return tuple(
-        Hunk(
-            heading=hunk.heading,
-            lines=tuple(line._replace(text=spelling.get(line.new, line.text)) for line in hunk.lines),
-        )
-        for hunk in hunks
-    )
+def _respelt(hunks: tuple[Hunk, ...], old: bytes, new: bytes) -> tuple[Hunk, ...]:
+    """Return the hunks with each line's text taken from its whole file, which alone tells the encoding."""
+    before, after = (dict(enumerate(lines_of(decode(side)), 1)) for side in (old, new))
+
+    def respelt(line: Line) -> Line:
+        return line._replace(text=after.get(line.new, line.text) if line.new else before.get(line.old or 0, line.text))
+
+    return tuple(Hunk(heading=hunk.heading, lines=tuple(map(respelt, hunk.lines))) for hunk in hunks)
 
 
 def _computed(file: _File, old: bytes | None, new: bytes | None, say: Speaker) -> FileDiff:
@@ -158,12 +160,8 @@ def _computed(file: _File, old: bytes | None, new: bytes | None, say: Speaker) -
 
 def _is_binary(path: str, content: bytes) -> bool:
     """Whether a file is binary. Source with a stray NUL is not, though git says so: that would be a way to hide it."""
-    stray = kinds.language_by_name(path) and content.count(0) * 20 < len(content) and _is_utf8(content)
+    stray = kinds.language_by_name(path) and content.count(0) * 20 < len(content) and is_utf8(content)
     return is_binary(content) and not stray
-
-
-def _is_utf8(content: bytes) -> bool:
-    return len(content.decode(errors="ignore").encode()) == len(content)
 
 
 def _judged(file: _File, hunks: tuple[Hunk, ...], say: Speaker, *, anchorable: bool) -> FileDiff:

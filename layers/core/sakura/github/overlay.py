@@ -8,7 +8,7 @@ from functools import cached_property
 from sakura.github.waiting import together
 from sakura.ports.files import MEMORY_FOLDER, Snapshot, TreeFile
 from sakura.ports.snapshots import HeldSnapshot
-from sakura.text.encoding import encoding_of, is_binary
+from sakura.text.encoding import is_binary, is_utf8
 
 type ByteEdit = tuple[int, int, bytes]
 
@@ -77,7 +77,7 @@ def _clash(one: ByteEdit, other: ByteEdit) -> bool:
 
 
 def _is_plain(data: bytes) -> bool:
-    return not is_binary(data) and encoding_of(data) == "utf-8"
+    return not is_binary(data) and is_utf8(data)
 
 
 def _differing(old: Snapshot, new: Snapshot) -> set[str]:

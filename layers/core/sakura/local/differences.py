@@ -12,7 +12,6 @@ from pathlib import Path
 from sakura.local.disk import MAX_HASHED_BYTES, untracked_files
 from sakura.local.git import Git, path_name
 from sakura.records.forge import ChangedFile
-from sakura.text.encoding import encoding_of
 
 _DIFF = (
     *("diff-index", "--patch", "--unified=3", "--find-renames", "-l3000"),
@@ -59,7 +58,7 @@ def _parse(output: bytes) -> dict[str, ChangedFile]:
     files: dict[str, ChangedFile] = {}
     for section in re.split(rb"^diff --git ", output, flags=re.MULTILINE)[1:]:
         headers, first, hunks = section.partition(b"\n@@ ")
-        file = _changed_file(headers, _decoded(b"@@ " + hunks) if first else None)
+        file = _changed_file(headers, (b"@@ " + hunks).decode(errors="replace") if first else None)
         # A file that became a link, or the reverse, is printed as deleted and then as added.
         files[file.path] = ChangedFile(path=file.path, status="modified") if file.path in files else file
     return files
@@ -80,13 +79,3 @@ def _unquoted(name: bytes) -> str:
     if name.startswith(b'"'):
         name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
     return path_name(name)
-
-
-def _decoded(patch: bytes) -> str:
-    """Line by line, since a change of encoding puts two of them in one patch."""
-    with suppress(UnicodeDecodeError):
-        return patch.decode()
-    rows = patch.split(b"\n")
-    foreign = {row for row in rows if encoding_of(row) != "utf-8"}
-    encoding = encoding_of(b"\n".join(foreign))
-    return "\n".join(row.decode(encoding if row in foreign else "utf-8", errors="replace") for row in rows)

@@ -9,7 +9,7 @@ from sakura.ports.files import Snapshot
 from sakura.records.review import Finding
 from sakura.review.answers import Claim
 from sakura.review.quotes import Source, Span, squeeze, unfenced
-from sakura.text.encoding import decode, encoding_of
+from sakura.text.encoding import decode, is_utf8
 from sakura.text.lines import lines_of, shorten
 from sakura.text.paths import clean_path
 
@@ -44,7 +44,7 @@ async def read_sides(head: Snapshot, diffs: Mapping[str, FileDiff], paths: Itera
             kept=Source(enumerate(lines_of(decode(data)), start=1) if data else shown),
             removed=Source((line.old or 0, line.text) for line in changed if line.sign == "-"),
             readable=path in contents or path not in head.files or bool(changed),
-            editable=bool(data) and encoding_of(data) == "utf-8" and head.files[path].mode != "symlink",
+            editable=bool(data) and is_utf8(data) and head.files[path].mode != "symlink",
         )
     return sides
 

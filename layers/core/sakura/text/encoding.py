@@ -1,34 +1,36 @@
-"""Text as people save it: any common encoding, with or without a BOM, with either line ending."""
+"""Turns the bytes of a file into text, whatever its encoding and line endings."""
 
 import codecs
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 def encoding_of(data: bytes) -> str:
-    for bom, encoding in _BOMS:
-        if data.startswith(bom):
-            return encoding
-    # GB2312 is narrow enough to fail on Western text, which its superset GBK would turn into Chinese.
-    for encoding in ("utf-8", "gb2312", "cp1252"):
-        try:
-            data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        return encoding
-    return "latin-1"
+    """Return the codec that reads a whole file, and that writes it back with its BOM if it has one."""
+    import chardet  # slow to import, and the webhook and `--help` read no file
 
-
-def is_binary(data: bytes) -> bool:
-    return b"\0" in data[:8000] and not data.startswith(tuple(bom for bom, _ in _BOMS))
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        # Among DOS, Mac and mainframe code pages, one always fits a short text better than its own.
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        # It reads a backslash as a yen sign. cp932 reads the same files rightly.
+        exclude_encodings=["shift_jis_2004"],
+        compat_names=False,
+    )["encoding"]
+    return "utf-8" if found is None or found == "ascii" else found
 
 
 def decode(data: bytes) -> str:
-    """Decode bytes as text whose lines end with LF alone. It never fails."""
+    """Return a whole file's text, with LF line endings. It never fails."""
     return data.decode(encoding_of(data), errors="replace").replace("\r\n", "\n")
+
+
+def is_binary(data: bytes) -> bool:
+    """Say whether git would call the file binary, unless a BOM says that it is text."""
+    return b"\0" in data[:8000] and not data.startswith(_BOMS)
+
+
+def is_utf8(data: bytes) -> bool:
+    """Say whether the bytes are valid UTF-8 with no BOM, so that UTF-8 lines can be spliced into them."""
+    return not data.startswith(codecs.BOM_UTF8) and len(data.decode(errors="ignore").encode()) == len(data)

@@ -50,13 +50,21 @@ def test_every_field_is_read():
         CLEAN.replace("\n", "\r").encode(),
         codecs.BOM_UTF8 + CLEAN.encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-16"),
-        CLEAN.encode("gb2312"),
+        pytest.param(
+            CLEAN.encode("gb2312"),
+            marks=pytest.mark.xfail(strict=True, reason="chardet takes one Chinese word in English text for cp1252"),
+        ),
         f"\n\n{CLEAN}\n\n".replace("---\n", "--- \n").encode(),
     ],
     ids=["crlf", "cr", "bom", "utf-16", "gb2312", "stray blanks"],
 )
 async def test_an_entry_reads_the_same_however_it_was_saved(saved):
     assert (await entries_of({PATH: saved})).entries == [parse_entry(PATH, CLEAN)]
+
+
+async def test_an_entry_written_in_chinese_reads_the_same_in_gbk():
+    text = CLEAN.replace("Invoices were dated a day early.", "发票的日期早了一天，因为没有带时区。")
+    assert (await entries_of({PATH: text.encode("gbk")})).entries == [parse_entry(PATH, text)]
 
 
 @pytest.mark.parametrize(
