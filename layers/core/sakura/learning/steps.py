@@ -25,15 +25,17 @@ type MemoryStep = Callable[[Project, Job], Awaitable[None]]
 type Work = Callable[[Project, Job, Settings], Awaitable[None]]
 
 
-def _leased(step: Work) -> MemoryStep:
-    """Runs the step under the lease, with the repository's settings, unless the run has ended."""
+def _leased(step: Work, *, first: bool = False) -> MemoryStep:
+    """Make a step that runs under the lease, unless the run has ended. The `first` reads the settings for the rest."""
 
     @wraps(step)
     async def leased(project: Project, job: Job) -> None:
         if await project.runs.is_running(job.id):
             async with renewing(project, job.id):
-                _, resolved = await project.trusted()
-                await step(project, job, resolved.settings)
+                key = f"runs/{job.id}/settings.json"
+                if first or (settings := await project.store.load(key, Settings)) is None:
+                    await project.store.save(key, settings := (await project.trusted()).settings)
+                await step(project, job, settings)
 
     return leased
 
@@ -74,7 +76,7 @@ def doing(*tasks: Work) -> MemoryStep:
                 await TEACHING[job.kind](project, job, settings)
             await close_run(project, job, "skipped", "Memory is switched off (sakura_memory.enabled).")
 
-    return _leased(work)
+    return _leased(work, first=True)
 
 
 def reported(name: str, task: MemoryTask) -> Work:
