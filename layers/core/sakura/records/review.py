@@ -34,6 +34,14 @@ class Finding(Record):
     """The quote is code that the change removed, and the lines count in the old file."""
     sources: tuple[str, ...] = ()
     """Where the entries in `memory` came from: links to what people said."""
+    lead: bool = True
+    """False for a finding that stands folded under "Also worth a look". It counts like any other."""
+    evident: int | None = None
+    """From 0 to 100: how plainly the changed lines show the mistake. None if no model scored it."""
+    harm: int | None = None
+    """From 0 to 100: what it would cost to merge it."""
+    evidence: tuple[str, ...] = ()
+    """Other code that the finding rests on, each as `path:first-last`."""
 
     @property
     def essence(self) -> tuple[str, str, Severity]:
@@ -103,7 +111,7 @@ class Receipt(Record):
     head: str
     summary: str = ""
     findings: tuple[Finding, ...] = ()
-    """Every open finding, the gravest first."""
+    """Every open finding in ranked order, the leading ones first."""
     files: tuple[FileReceipt, ...] = ()
     graph: str = ""
     reach: dict[str, tuple[str, ...]] = Field(default_factory=dict)
@@ -113,6 +121,10 @@ class Receipt(Record):
     fixed: tuple[Finding, ...] = ()
     """Earlier findings that this change has put right."""
     withheld: tuple[Withheld, ...] = ()
+    filtered: tuple[Finding, ...] = ()
+    """What `min_severity` left out. Most of these had no second look."""
+    unverified: tuple[Finding, ...] = ()
+    """What the model claimed, and the second look failed to judge. Their files count as unread."""
     dropped: Dropped = Dropped()
 
     @property

@@ -123,6 +123,9 @@ class Settings(Group):
     max_task_tokens: int = Field(2_000_000, ge=1, description="The model's tokens in a whole run.")
     max_review_batches: int = Field(16, ge=1, description="Past this, the model pulls diffs from a file list.")
 
+    review_effort: Literal["quick", "standard", "deep"] = Field(
+        "standard", description="Quick: one call a batch, no tools, no second look. Deep: a second round of reading."
+    )
     verify_findings: bool = Field(True, description="Have a second call try to refute each finding.")
     max_inline_comments: int = Field(10, ge=0, description="Findings past this go in the review's body.")
     min_severity: Severity = Field("minor", description="Findings under this are left out.")
@@ -140,6 +143,11 @@ class Settings(Group):
     )
 
     sakura_memory: MemorySettings = MemorySettings()
+
+    @property
+    def second_look(self) -> bool:
+        """Whether findings go through the triage."""
+        return self.verify_findings and self.review_effort != "quick"
 
     @property
     def say(self) -> Speaker:
