@@ -258,6 +258,7 @@ Resources:
       DefinitionSubstitutions:
         Prepare: !GetAtt PrepareFunction.Arn
         Review: !GetAtt ReviewFunction.Arn
+        Triage: !GetAtt TriageFunction.Arn
         Publish: !GetAtt PublishFunction.Arn
         Summary: !GetAtt SummaryFunction.Arn
         Graph: !GetAtt GraphFunction.Arn
@@ -272,6 +273,7 @@ Resources:
               Resource:
                 - !GetAtt PrepareFunction.Arn
                 - !GetAtt ReviewFunction.Arn
+                - !GetAtt TriageFunction.Arn
                 - !GetAtt PublishFunction.Arn
                 - !GetAtt SummaryFunction.Arn
                 - !GetAtt GraphFunction.Arn
@@ -292,6 +294,15 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/review
+      MemorySize: 2048
+      EphemeralStorage: {Size: 4096}
+      Environment: {Variables: {MODELS_SECRET: !GetAtt ModelsSecret.Id}}
+      Policies: [!Ref RepositoryAccess, !Ref ModelAccess, !Ref SearchAccess]
+
+  TriageFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/triage
       MemorySize: 2048
       EphemeralStorage: {Size: 4096}
       Environment: {Variables: {MODELS_SECRET: !GetAtt ModelsSecret.Id}}
@@ -574,7 +585,8 @@ Resources:
             "Permission": ["aoss:CreateIndex", "aoss:DescribeIndex", "aoss:ReadDocument", "aoss:WriteDocument"]
           }],
           "Principal": [
-            "${DispatchFunctionRole.Arn}", "${ReviewFunctionRole.Arn}", "${ReplyFunctionRole.Arn}",
+            "${DispatchFunctionRole.Arn}", "${ReviewFunctionRole.Arn}", "${TriageFunctionRole.Arn}",
+            "${ReplyFunctionRole.Arn}",
             "${AnalyseFunctionRole.Arn}", "${ReflectFunctionRole.Arn}", "${ConsolidateFunctionRole.Arn}",
             "${ExtractFunctionRole.Arn}", "${IndexFunctionRole.Arn}", "${AdminFunctionRole.Arn}"
           ]

@@ -1,4 +1,4 @@
-"""Reviews one batch of a pull request's files, and verifies its findings."""
+"""Reviews one batch of a pull request's files."""
 
 from sakura.hosts.lambdas import step_handler
 

@@ -11,6 +11,7 @@ from sakura.review.prepare import prepare
 from sakura.review.publish import publish
 from sakura.review.read import review_batch
 from sakura.review.threads.replies import reply
+from sakura.review.triage import triage
 from sakura.storage.runs import Runs
 from tests.fakes.model import call, error
 from tests.scenarios.reviewer import bugs
@@ -26,7 +27,7 @@ def conclusions(shop):
 async def test_every_step_can_run_twice(shop):
     pull = shop.repo.open_pull(BUG)
     job = shop.job(pull)
-    for step, *arguments in ((prepare,), (review_batch, 0), (publish,)):
+    for step, *arguments in ((prepare,), (review_batch, 0), (triage,), (publish,)):
         assert await shop.step(step, job, *arguments) == await shop.step(step, job, *arguments)
     assert not (await shop.step(prepare, job)).go
     assert (len(shop.model.calls), len(pull.reviews), conclusions(shop)) == (2, 1, ["success"])

@@ -41,7 +41,13 @@ def receipt_view(receipt: Receipt, say: Speaker) -> RenderableType:
     sections: list[Sequence[RenderableType]] = [
         [_title(receipt)],
         [_Beside(Text("  "), _prose(receipt.summary))] if receipt.summary else [],
-        *(list(_finding(finding, say)) for finding in receipt.findings),
+        *(list(_finding(finding, say)) for finding in receipt.findings if finding.lead),
+        _section(say("Also worth a look"), [_graded(f, say) for f in receipt.findings if not f.lead], say),
+        _section(
+            say("Claimed, but not confirmed, since the second look failed"),
+            [_mention(finding, "?", "yellow") for finding in receipt.unverified],
+            say,
+        ),
         _section(say("Fixed since the last review"), [_mention(f, "✓", "green") for f in receipt.fixed], say),
         _section(
             say("Withheld, since a maintainer dismissed their kind"),
@@ -144,6 +150,10 @@ def _place(finding: Finding) -> str:
 
 def _mention(finding: Finding, mark: str, style: str) -> Text:
     return Text.assemble((mark, style), " ", (_place(finding), "cyan"), "  ", _line(finding.title))
+
+
+def _graded(finding: Finding, say: Speaker) -> Text:
+    return _mention(finding, _severities(say)[finding.severity], _COLOURS[finding.severity])
 
 
 def _section(heading: str, rows: Sequence[Text], say: Speaker) -> list[RenderableType]:

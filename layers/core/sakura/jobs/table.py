@@ -19,6 +19,7 @@ from sakura.review.publish import publish
 from sakura.review.read import review_batch
 from sakura.review.threads.recount import recount
 from sakura.review.threads.replies import reply
+from sakura.review.triage import triage
 from sakura.review.watch import watch_for_pushes
 
 type Machine = Literal["pull_request", "issue", "memory"]
@@ -48,6 +49,7 @@ def memory_job(
 
 _FINDINGS = InOrder(
     ForEachBatch("review", review_batch, optional=True),  # the files of a failed batch are listed as unread
+    Step("triage", triage, optional=True),  # and so are those whose findings it did not judge
     Step("publish", publish, waits_for=("summary", "graph")),
 )
 _DESCRIPTION = InOrder(
@@ -55,7 +57,7 @@ _DESCRIPTION = InOrder(
         If("summary", Step("summary", summarise, optional=True)),
         If("graph", Step("graph", draw_graph, optional=True)),
     ),
-    Step("describe", describe, optional=True, waits_for=("review",)),
+    Step("describe", describe, optional=True, waits_for=("triage",)),
 )
 _REVIEW = InOrder(Step("prepare", prepare), If("go", SideBySide(_FINDINGS, If("describe", _DESCRIPTION))))
 _CONSOLIDATE, _EXTRACT = _STAGES = Step("consolidate", memory.consolidate), Step("extract", memory.extract)

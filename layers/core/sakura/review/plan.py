@@ -64,11 +64,15 @@ class Plan(Stored):
 
 
 class Reading(Stored):
-    """What came of one batch."""
+    """What came of one batch, or of all of them and the triage."""
 
     summaries: tuple[str, ...] = ()
+    candidates: tuple[Finding, ...] = ()
+    """What a batch found, for the triage to judge."""
     findings: tuple[Finding, ...] = ()
     withheld: tuple[Withheld, ...] = ()
+    filtered: tuple[Finding, ...] = ()
+    unverified: tuple[Finding, ...] = ()
     cleared: tuple[str, ...] = ()
     """The ids of earlier findings that no longer survive a second look."""
     repeated: tuple[str, ...] = ()
@@ -87,8 +91,11 @@ class Reading(Stored):
     def __add__(self, other: Self) -> "Reading":
         return Reading(
             summaries=self.summaries + other.summaries,
+            candidates=self.candidates + other.candidates,
             findings=self.findings + other.findings,
             withheld=self.withheld + other.withheld,
+            filtered=self.filtered + other.filtered,
+            unverified=self.unverified + other.unverified,
             cleared=self.cleared + other.cleared,
             repeated=self.repeated + other.repeated,
             undecided=self.undecided + other.undecided,

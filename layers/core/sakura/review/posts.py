@@ -32,12 +32,12 @@ def writer_for(pull: Pull, settings: Settings, entries: Iterable[Entry] = ()) ->
 def inline_comments(
     findings: Sequence[Finding], diffs: Mapping[str, FileDiff], most: int, writer: Writer
 ) -> dict[str, InlineComment]:
-    """Build the inline comments, by finding id, for the first `most` findings that GitHub has a line for."""
+    """Build the inline comments, by finding id, for the first `most` leading findings that GitHub has a line for."""
     comments: dict[str, InlineComment] = {}
     for finding in findings:
         diff = diffs.get(finding.path)
         place = diff and anchor(diff, finding.line, finding.end_line, deleted=finding.deleted)
-        if place and len(comments) < most:
+        if finding.lead and place and len(comments) < most:
             mark = marker("finding", FindingMark(finding=finding))
             body = paragraphs(mark, writer.comment(finding, applicable=place.exact))
             comments[finding.id] = InlineComment(
@@ -59,14 +59,16 @@ def review_body(receipt: Receipt, mark: ReviewMark, history: History, writer: Wr
 def _review_body(
     receipt: Receipt, mark: ReviewMark, still_open: Collection[str], fixed: Sequence[Finding], writer: Writer
 ) -> str:
-    listed = [writer.item(finding) for finding in mark.listed if finding.id in still_open]
+    listed = [finding for finding in mark.listed if finding.id in still_open]
+    leading = [writer.item(finding) for finding in listed if finding.lead]
     return paragraphs(
         marker("review", mark),
         f"### 🌸 {headline(receipt, writer.say)}",
         writer.alert(receipt),
         defuse(mark.summary),
-        f"#### {writer.say('Findings without an inline comment')}" if listed else "",
-        *listed,
+        f"#### {writer.say('Findings without an inline comment')}" if leading else "",
+        *leading,
+        writer.folded(listed),
         writer.fixed(fixed),
         writer.receipt(receipt),
     )
@@ -92,7 +94,8 @@ def check_verdict(receipt: Receipt, settings: Settings, history: History, writer
     urls = {old.finding.id: old.url for old in history.earlier}
     for most in (400, 30, 5):
         short = replace(writer, most=most)
-        summary = paragraphs(short.alert(receipt), short.index(receipt.findings, urls), short.receipt(receipt))
+        index = short.index(receipt.findings, urls)
+        summary = paragraphs(short.alert(receipt), index, short.filtered(receipt), short.receipt(receipt))
         if len(summary.encode()) <= BODY_LIMIT:
             break
     failed = receipt.incomplete or receipt.fails_on(settings.fail_on)

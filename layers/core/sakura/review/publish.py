@@ -11,14 +11,15 @@ from sakura.records.forge import Pull
 from sakura.records.review import Receipt
 from sakura.records.runs import Job
 from sakura.review.admit import ensure_current, pull_lease
-from sakura.review.plan import Plan, Reading
+from sakura.review.plan import Plan
 from sakura.review.posts import check_verdict, inline_comments, review_body, writer_for
 from sakura.review.receipt import ReviewResult, conclude
 from sakura.review.render import paragraphs
-from sakura.review.saved import find_described, find_reading, load_plan
+from sakura.review.saved import find_described, load_plan
 from sakura.review.threads.following import follow
 from sakura.review.threads.history import History, ReplyMark, ReviewMark, finding_of, has_reply, read_history
 from sakura.review.threads.outcomes import note_outcomes, read_receptions
+from sakura.review.triage import whole_reading
 from sakura.text.markdown import marker
 
 
@@ -48,11 +49,8 @@ async def unpublished_receipt(project: Project, job: Job, plan: Plan) -> Receipt
 
 
 async def _conclude(project: Project, job: Job, plan: Plan, history: History) -> ReviewResult:
-    say, reading = plan.settings.say, Reading()
-    for index, batch in enumerate(plan.batches):
-        lost = Reading.failed(batch.paths, batch.rechecks, say("its batch did not finish"))
-        reading += await find_reading(project, job.id, index) or lost
-    conclusion = conclude(plan, reading, history)
+    say = plan.settings.say
+    conclusion = conclude(plan, await whole_reading(project, job.id, plan), history)
 
     run, described = await project.runs.need(job.id), await find_described(project, job.id)
     warnings = [*conclusion.receipt.warnings, *(block.problem for block in described.values() if block.problem)]

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from sakura.records.review import Dropped, FileReceipt, Finding, Receipt, ReviewStatus, at_least
 from sakura.review.fingerprints import fingerprint
 from sakura.review.plan import Plan, Reading
+from sakura.review.ranking import in_rank_order, with_few_leading
 from sakura.review.threads.history import Earlier, History, ReviewMark
-from sakura.review.threads.identity import merged, named, raised_again, ranked, recognise
+from sakura.review.threads.identity import merged, named, raised_again, recognise
 from sakura.text.lines import shorten
 
 MOST_SUMMARY = 1500
@@ -25,11 +26,13 @@ class ReviewResult:
 
 def conclude(plan: Plan, reading: Reading, history: History) -> ReviewResult:
     hits = [hit for hit in plan.hits if at_least(hit.severity, plan.settings.min_severity)]
+    filtered = [hit for hit in plan.hits if not at_least(hit.severity, plan.settings.min_severity)]
     found = recognise(merged([*hits, *reading.findings]), history.earlier)
-    dropped = Dropped(duplicate=len(hits) + len(reading.findings) - len(found), filtered=len(plan.hits) - len(hits))
+    dropped = Dropped(duplicate=len(hits) + len(reading.findings) - len(found), filtered=len(filtered))
     known = {old.finding.id: old for old in history.earlier}
     again = {f.id: raised_again(known[f.id].finding, f) for f in found if f.id and known[f.id].state != "closed"}
     new = named((finding for finding in found if not finding.id), known)
+    new = with_few_leading(new, plan.by_path, plan.settings.max_inline_comments)
     new, overflow = new[:MOST_NEW_FINDINGS], new[MOST_NEW_FINDINGS:]
 
     too_many = plan.settings.say("it has more findings than one review can hold")
@@ -37,7 +40,7 @@ def conclude(plan: Plan, reading: Reading, history: History) -> ReviewResult:
     statuses = {file.path: file.status for file in files}
     waiting = [old for old in history.open(plan.settings) if old.finding.id not in again]
     fixed = [old.finding for old in waiting if _is_fixed(old, plan, reading, statuses)]
-    findings = ranked([*new, *again.values(), *(old.finding for old in waiting if old.finding not in fixed)])
+    findings = in_rank_order([*new, *again.values(), *(old.finding for old in waiting if old.finding not in fixed)])
     summary = shorten(" ".join(dict.fromkeys(reading.summaries)).strip(), MOST_SUMMARY) or history.mark.summary
     receipt = Receipt(
         status=_status(plan, files, findings),
@@ -50,6 +53,8 @@ def conclude(plan: Plan, reading: Reading, history: History) -> ReviewResult:
         warnings=tuple(dict.fromkeys(plan.warnings + reading.warnings)),
         fixed=tuple(fixed),
         withheld=reading.withheld,
+        filtered=tuple(in_rank_order([*filtered, *reading.filtered])),
+        unverified=reading.unverified,
         dropped=reading.dropped + dropped,
     )
     standing = (again.get(id_, old.finding) for id_, old in known.items())

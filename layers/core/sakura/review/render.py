@@ -8,11 +8,12 @@ from urllib.parse import quote
 from sakura.records.review import SEVERITIES, Finding, Receipt, Severity, Usage
 from sakura.settings import Settings
 from sakura.text.lines import shorten
-from sakura.text.markdown import code, defuse, fence, inline, plain
+from sakura.text.markdown import code, defuse, fence, inline, markdown_parser, plain
 from sakura.text.translation import Speaker
 
 _SIGNS = {"critical": "🔴", "major": "🟠", "minor": "🟡", "suggestion": "🔵"}
 _MOST_SOURCES = 3
+_HTML = markdown_parser(html=False)
 
 
 def paragraphs(*parts: str) -> str:
@@ -25,6 +26,10 @@ def bullets(items: Iterable[str]) -> str:
 
 def link(text: str, url: str) -> str:
     return f"[{text}]({quote(url, safe=':/#?=&%')})" if url.startswith(("https://", "http://")) else text
+
+
+def _details(summary: str, inside: str) -> str:
+    return paragraphs(f"<details><summary>{summary}</summary>", inside, "</details>")
 
 
 def _grade(severity: Severity, say: Speaker) -> str:
@@ -74,9 +79,26 @@ class Writer:
         quoted = fence(finding.quote) if finding.body else ""
         return paragraphs(f"{self.title(finding)}\n{self.place(finding)}", quoted, self._explained(finding, ""))
 
+    def folded(self, findings: Sequence[Finding]) -> str:
+        """Those of the findings that do not lead, each as one line that opens."""
+
+        def line(f: Finding) -> str:
+            # GitHub reads no Markdown in a summary.
+            summary = _HTML.renderInline(f"{self.title(f)} · {code(f'{f.path}:{f.line}')}")
+            inside = paragraphs(self.place(f), fence(f.quote), self._explained(f, "")) if f.body else ""
+            return _details(summary, inside)
+
+        lines = [line(finding) for finding in findings if not finding.lead]
+        return paragraphs(f"#### {self.say('Also worth a look')}", *lines) if lines else ""
+
     def index(self, findings: Sequence[Finding], urls: Mapping[str, str]) -> str:
-        threads = {id_: f" · {link(self.say('discussion'), url)}" for id_, url in urls.items()}
-        return bullets(self._some([f"{self.title(f)} · {self.place(f)}{threads.get(f.id, '')}" for f in findings]))
+        """One line for each finding, the leading ones apart from the rest."""
+        rest = self._lines([finding for finding in findings if not finding.lead], urls)
+        heading = f"**{self.say('Also worth a look')}**" if rest else ""
+        return paragraphs(self._lines([finding for finding in findings if finding.lead], urls), heading, rest)
+
+    def filtered(self, receipt: Receipt) -> str:
+        return _details(self.say("Under min_severity"), self._lines(receipt.filtered, {})) if receipt.filtered else ""
 
     def fixed(self, findings: Sequence[Finding]) -> str:
         items = self._some([f"~~{inline(finding.title)}~~ · {code(finding.path)}" for finding in findings])
@@ -110,10 +132,12 @@ class Writer:
         top = " · ".join(filter(None, [say("Receipt"), receipt.head[:7], tally, self._usage(receipt.usage)]))
         return paragraphs(
             bullets(self._some([f"⚠️ {inline(shorten(warning, 500))}" for warning in receipt.warnings])),
-            f"<details><summary>{top}</summary>",
-            bullets([*self._some(files), *self._left_out(receipt)]),
-            "</details>",
+            _details(top, bullets([*self._some(files), *self._left_out(receipt)])),
         )
+
+    def _lines(self, findings: Sequence[Finding], urls: Mapping[str, str]) -> str:
+        threads = {id_: f" · {link(self.say('discussion'), url)}" for id_, url in urls.items()}
+        return bullets(self._some([f"{self.title(f)} · {self.place(f)}{threads.get(f.id, '')}" for f in findings]))
 
     def _explained(self, finding: Finding, info: str) -> str:
         suggestion = "" if finding.suggestion is None else fence(finding.suggestion, info)
@@ -148,7 +172,10 @@ class Writer:
             + f" · {self.place(held.finding)}"
             for held in receipt.withheld
         ]
-        return [*self._some(withheld), *(f"{cause}: {count}" for cause, count in causes.items() if count)]
+        unconfirmed = say("Claimed, but not confirmed, since the second look failed")
+        unverified = [f"{unconfirmed}: {inline(f.title)} · {self.place(f)}" for f in receipt.unverified]
+        counts = [f"{cause}: {count}" for cause, count in causes.items() if count]
+        return [*self._some(unverified), *self._some(withheld), *counts]
 
     def _some(self, items: list[str]) -> list[str]:
         shown = items[: self.most]
@@ -162,7 +189,8 @@ def receipt_markdown(receipt: Receipt, settings: Settings) -> str:
         f"## {headline(receipt, settings.say)}",
         writer.alert(receipt),
         defuse(receipt.summary),
-        *map(writer.item, receipt.findings),
+        *(writer.item(finding) for finding in receipt.findings if finding.lead),
+        writer.folded(receipt.findings),
         writer.fixed(receipt.fixed),
         fence(receipt.graph, "mermaid") if "-->" in receipt.graph else "",
         writer.receipt(receipt),

@@ -39,6 +39,14 @@ async def find_reading(project: Project, run: str, batch: int) -> Reading | None
     return await project.store.load(f"runs/{run}/batch-{batch}.json", Reading)
 
 
+async def keep_triaged(project: Project, run: str, reading: Reading) -> None:
+    await project.store.save(f"runs/{run}/triage.json", reading)
+
+
+async def find_triaged(project: Project, run: str) -> Reading | None:
+    return await project.store.load(f"runs/{run}/triage.json", Reading)
+
+
 async def keep_described(project: Project, run: str, block: Block, described: DescribedBlock) -> None:
     await project.store.save(f"runs/{run}/{block}.json", described)
 

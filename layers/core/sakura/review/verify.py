@@ -1,48 +1,79 @@
-"""A second call, with fresh context and the same tools, tries to refute each finding."""
+"""The second look: a call with fresh context that tries to refute a change's findings, and scores the rest."""
 
-from collections.abc import Mapping, Sequence
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import batched
+from math import ceil
 
 from sakura.agent.loop import PartlyGood, TooLarge, converse
-from sakura.agent.session import Session
-from sakura.agent.tools import Tool
 from sakura.errors import ModelFailed
+from sakura.memory.guides import nearest_guides
+from sakura.memory.recall import Recall
+from sakura.ports.files import Snapshot
 from sakura.records.review import Finding
 from sakura.review.answers import Verdict, Verdicts, verdicts_on
-from sakura.review.ground import Sides
-from sakura.review.plan import Plan
+from sakura.review.evidence import code_at
+from sakura.review.ground import read_sides
+from sakura.review.reviewer import Reviewer, diff_reader, prompt_room, system_prompt
 from sakura.review.surroundings import CONTEXT_LINES, surroundings
-from sakura.text.prompts import instructions, render
+from sakura.text.prompts import render
+
+MOST_AT_ONCE = 30
+"""The verdicts on more findings than this may not fit one answer."""
 
 
-async def second_look(
-    session: Session,
-    plan: Plan,
-    context: str,
-    tools: Sequence[Tool],
-    findings: Sequence[Finding],
-    files: Mapping[str, Sides],
-) -> list[Verdict | ModelFailed]:
-    """For each finding, in their order, its verdict or why it has none."""
-    if not findings:
-        return []
-    system = instructions("sakura.review", "verify.jinja", plan.settings.output_language)
-    shown: list[tuple[Finding, str]] = []
-    for finding in findings:
-        seen = any(code and _are_neighbours(finding, other) for other, code in shown)
-        code = "" if seen else surroundings(finding, plan.by_path.get(finding.path), files[finding.path].kept)
-        shown.append((finding, code))
-    earlier = {old.finding.id for old in plan.history.earlier}
-    prompt = render("sakura.review", "claims.jinja", context=context, findings=shown, earlier=earlier)
-    try:
-        answer = await converse(session, "verify", system, [plan.shared, prompt], tools, verdicts_on(len(findings)))
-    except ModelFailed as failure:
-        if isinstance(failure, TooLarge) and len(findings) > 1:
-            middle = len(findings) // 2
-            halves = (findings[:middle], findings[middle:])
-            return [v for half in halves for v in await second_look(session, plan, context, tools, half, files)]
-        given = _by_number(failure.answer) if isinstance(failure, PartlyGood) else {}
-        return [given.get(number, failure) for number in range(1, len(findings) + 1)]
-    return [_by_number(answer)[number] for number in range(1, len(findings) + 1)]
+@dataclass(frozen=True)
+class SecondLook:
+    reviewer: Reviewer
+    """Its instructions and tools are used again, so that a provider can read them from its cache."""
+    trusted: Snapshot
+
+    async def judge(self, findings: Sequence[Finding]) -> list[Verdict | ModelFailed]:
+        """For each finding, in their order, its verdict or why it has none."""
+        calls = ceil(len(findings) / MOST_AT_ONCE)
+        groups = batched(findings, ceil(len(findings) / calls)) if findings else ()
+        return [verdict for verdicts in await asyncio.gather(*map(self._judge, groups)) for verdict in verdicts]
+
+    async def _judge(self, findings: Sequence[Finding]) -> list[Verdict | ModelFailed]:
+        reviewer, numbers = self.reviewer, range(1, len(findings) + 1)
+        prompt = [reviewer.plan.shared, render("sakura.review", "verify.jinja"), await self._shown(findings)]
+        system, tools = (
+            system_prompt(reviewer.plan),
+            [*reviewer.tools, *diff_reader(reviewer.plan, reviewer.tools).tools],
+        )
+        try:
+            answer = await converse(reviewer.session, "verify", system, prompt, tools, verdicts_on(len(findings)))
+        except ModelFailed as failure:
+            if isinstance(failure, TooLarge) and len(findings) > 1:
+                middle = len(findings) // 2
+                return await self._judge(findings[:middle]) + await self._judge(findings[middle:])
+            given = _by_number(failure.answer) if isinstance(failure, PartlyGood) else {}
+            return [given.get(number, failure) for number in numbers]
+        return [_by_number(answer)[number] for number in numbers]
+
+    async def _shown(self, findings: Sequence[Finding]) -> str:
+        """The findings, each with its code and its evidence. Code that several share is shown once."""
+        plan = self.reviewer.plan
+        files = await read_sides(self.reviewer.head, plan.by_path, [finding.path for finding in findings])
+        shown: list[tuple[Finding, str, list[str]]] = []
+        for finding in findings:
+            seen = any(code and _are_neighbours(finding, other) for other, code, _ in shown)
+            code = "" if seen else surroundings(finding, plan.by_path.get(finding.path), files[finding.path].kept)
+            unseen = [place for place in finding.evidence if all(place not in other.evidence for other, *_ in shown)]
+            evidence = [text for place in unseen if (text := await code_at(place, self.reviewer.tools))]
+            shown.append((finding, code, evidence))
+        earlier = {old.finding.id for old in plan.history.earlier}
+        rules = await self._rules(findings)
+        return render("sakura.review", "claims.jinja", context=rules, findings=shown, earlier=earlier)
+
+    async def _rules(self, findings: Sequence[Finding]) -> str:
+        """The guides and the entries that apply to the findings' files, those closest to the findings first."""
+        plan, paths = self.reviewer.plan, [finding.path for finding in findings]
+        most = min(plan.settings.sakura_memory.entries.max_prompt_chars, prompt_room(plan, self.reviewer.tools) // 3)
+        about = " ".join(word for finding in findings for word in (*finding.memory, finding.title))
+        entries = Recall(plan.entries, max_chars=most).prompt(paths, about)
+        return f"{await nearest_guides(self.trusted, plan.settings, paths)}\n\n{entries}"
 
 
 def _by_number(answer: Verdicts) -> dict[int, Verdict]:
