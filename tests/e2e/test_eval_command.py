@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import tarfile
 import zipfile
 
@@ -10,7 +11,7 @@ import pytest
 from sakura.errors import InputError
 from sakura.evaluation.loading import load_cases
 from sakura.ports.progress import silent
-from tests.fakes.model import error
+from tests.fakes.model import call, error
 from tests.scenarios.entries import entry_file
 from tests.scenarios.repos import Repo, sakura
 from tests.scenarios.reviewer import verdicts
@@ -82,6 +83,37 @@ async def test_a_pull_request_is_replayed_as_it_was_criticised_with_the_memory_o
     assert shop.repo.check_runs == []
 
 
+def judge_or_triage(asked):
+    """It folds what is in rare.py, and matches a golden comment with the finding whose file it names."""
+    paths = re.findall(r"<finding>\n(\w+\.py)", asked.prompt)
+    fault = asked.prompt.partition("<fault>")[2].partition("</fault>")[0]
+    given = [
+        {"keep": not fault or path in fault, "evident": 10 if path == "rare.py" else 90, "harm": 10} for path in paths
+    ]
+    return call("submit_verdicts", verdicts=[{"finding": n, **fields} for n, fields in enumerate(given, 1)])
+
+
+@pytest.mark.parametrize("place", ["clone", "github"])
+def test_two_commits_with_golden_comments_score_leading_and_all_findings_apart(shop, tmp_path, place):
+    repo = shop.repo if place == "github" else Repo.create(tmp_path / "shop", {"README.md": ""})
+    base = repo.commit({"old.py": "x = BUG\n"})
+    head = repo.commit(dict.fromkeys(("plain.py", "rare.py", "unlisted.py"), "x = BUG\n"), "Words that give it away")
+    repo.commit({"later.py": "x = BUG\n"})
+    golden = [{"comment": f"{name} is wrong", "severity": "High"} for name in ("plain.py", "rare.py", "missed.py")]
+    case = {"name": "one", "title": "Add", "repository": "acme/shop", "base": base, "head": head, "golden": golden}
+    (tmp_path / "cases.json").write_text(json.dumps([case]))
+    shop.answers(verify=judge_or_triage)
+
+    result = sakura("eval", "cases.json", "--json", cwd=tmp_path, model=shop.model, **shop.github.env)
+
+    score = result.json["memory"]["on"]
+    figures = [
+        [round(each[name]["value"], 2) for name in ("precision", "recall", "f1")] for each in (score, score["leading"])
+    ]
+    assert figures == [[0.67, 0.67, 0.67], [0.5, 0.33, 0.4]]
+    assert not any(text in shop.asked("review")[0].prompt for text in ("is wrong", "give it away", "later.py"))
+
+
 def wheel(files):
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
         for path, text in files.items():
@@ -122,7 +154,12 @@ async def test_a_case_is_built_from_two_releases(tmp_path, sakura_home, registry
         (json.dumps([{"name": "a"}]), "0.bugs"),
         (json.dumps([CASE | {"name": "../naive"}]), "0.name"),
         (json.dumps([CASE | {"package": "--help"}]), "0.package"),
+        (json.dumps([CASE | {"base": "owner/repo"}]), "0.base"),
+        (json.dumps([CASE | {"repository": "a/b", "head": "--all"}]), "0.head"),
+        (json.dumps([CASE | {"golden": [{"comment": ""}]}]), "0.golden.0.comment"),
         (json.dumps([CASE]), "give its registry"),
+        (json.dumps([CASE | {"repository": "a/b"}]), "give the commits"),
+        (json.dumps([CASE | {"repository": "a/b", "base": "main", "head": "fix"}]), "give a clone of a/b"),
     ],
     ids=lambda value: value[:20],
 )

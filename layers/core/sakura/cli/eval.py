@@ -1,6 +1,7 @@
 """`sakura eval`: measures the reviewer on changes whose faults are known, with memory on and off."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import click
@@ -12,16 +13,22 @@ from sakura.cli.names import repository_named
 from sakura.cli.options import Exit, Invocation, shared_options
 from sakura.cli.screen import PINK, visible
 from sakura.errors import InputError
+from sakura.evaluation.cases import GoldenComment
 from sakura.evaluation.loading import load_cases
 from sakura.evaluation.matching import how_matched
 from sakura.evaluation.replay import MemorySwitch, Replayed, past_cases, replay, scores
 from sakura.evaluation.scores import Figure, Marked, Score
 from sakura.learning.feedback import WHO_COUNTS
+from sakura.project import Project
 
-_ROWS = {
+_ACCURACY = {
     "precision": ("precision", "{:.0%}"),
     "recall": ("recall", "{:.0%}"),
+    "f1": ("F1", "{:.0%}"),
     "comments_per_review": ("comments per review", "{:.1f}"),
+}
+_COST = {
+    "calls_per_review": ("model calls per review", "{:.1f}"),
     "tokens_per_review": ("tokens per review", "{:,.0f}"),
     "cost_usd_per_review": ("cost per review", "${:.4f}"),
 }
@@ -55,21 +62,36 @@ async def command(
 
     A git repository with the case's name, and the branches `main` and `change`, is used if there is one. Otherwise
     the change is `paths` of the package's release `head`, laid over its release `base`, fetched by pip or npm.
+
+    \b
+    Or a case names two commits, and the comments that a review should make:
+      {"name", "title", "repository": "OWNER/REPO", "base", "head",
+       "golden": [{"comment"}]}
+
+    A clone with the name of the case or of its repository is used if there is one, and otherwise GitHub.
     """
     file, wanted = _cases_file(source, call.workdir), _SIDES[memory]
     if not file and (names or repos):
         raise InputError("--case and --repos go with a file of cases, not with a repository on GitHub")
-    async with call.project() if file else call.github_project(repository_named(source)) as project:
+    async with AsyncExitStack() as opened:
+
+        async def on_github(name: str) -> Project:
+            return await opened.enter_async_context(call.github_project(repository_named(name)))
+
+        project = await (opened.enter_async_context(call.project()) if file else on_github(source))
         resolved = project.layers.without_repository()
         call.warn(*resolved.warnings)
         if not resolved.settings.model:
             call.warn("no model is set (SAKURA_MODEL), so only the entries' checks are measured")
         if file:
-            cases = await load_cases(file, names, [repos] if repos else [file.parent, call.workdir], call.progress)
+            folders = [repos] if repos else [file.parent, call.workdir]
+            cases = await load_cases(file, names, folders, call.progress, on_github)
         elif not (cases := await past_cases(project, last)):
             raise InputError(f"{source} has no merged pull request to replay")
         elif not any(case.faults for case in cases):
             call.warn(f"no comment led to a change, so no fault is known: {WHO_COUNTS}")
+        if not resolved.settings.model and any(isinstance(f, GoldenComment) for case in cases for f in case.faults):
+            raise InputError("golden comments have no place, so only a model can match them: set SAKURA_MODEL")
         replayed = await replay(project, cases, wanted)
 
     failures = [f"{case.name} is left out: {case.failure}" for case in replayed if case.failure]
@@ -89,7 +111,7 @@ def _cases_file(source: str, workdir: Path) -> Path | None:
 
 def _notes(replayed: Sequence[Replayed], *, by_model: bool) -> list[str]:
     notes = [
-        how_matched(by_model=by_model),
+        *how_matched([fault for case in replayed for fault in case.faults], by_model=by_model),
         "A change may hold faults that nobody listed, so precision is a floor. Intervals are 95%.",
     ]
     if bare := sum(not case.had_memory for case in replayed):
@@ -102,6 +124,8 @@ def _notes(replayed: Sequence[Replayed], *, by_model: bool) -> list[str]:
 def _cases_table(replayed: Sequence[Replayed], wanted: Sequence[MemorySwitch]) -> Table:
     def cell(review: Marked) -> str:
         said = f"found {sum(review.found)} of {len(review.found)}, comments: {len(review.findings)}"
+        leading = review.leading()
+        said += f"; leading: found {sum(leading.found)}, comments: {len(leading.findings)}"
         return "failed" if review.failure else said
 
     table = _table("case", wanted)
@@ -117,10 +141,16 @@ def _scores_table(scored: Mapping[MemorySwitch, Score]) -> Table:
         interval = "{} to {}, ".format(*map(form.format, figure.interval)) if figure.interval else ""
         return f"{form.format(figure.value)} ({interval}n={figure.n})"
 
-    table = _table("", list(scored))
-    table.add_row("cases", *(str(score.cases) for score in scored.values()))
-    for field, (label, form) in _ROWS.items():
-        table.add_row(label, *(cell(getattr(score, field), form) for score in scored.values()))
+    table, sides = _table("", list(scored)), list(scored.values())
+    table.add_row("cases", *(str(score.cases) for score in sides))
+    for heading, rows, records in (
+        ("leading findings", _ACCURACY, [score.leading for score in sides]),
+        ("all findings", _ACCURACY, sides),
+        ("cost", _COST, sides),
+    ):
+        table.add_row(Text(heading, "bold"))
+        for field, (label, form) in rows.items():
+            table.add_row(f"  {label}", *(cell(getattr(record, field), form) for record in records))
     return table
 
 

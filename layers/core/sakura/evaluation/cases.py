@@ -1,11 +1,12 @@
 """Changes whose faults are known, against which the reviewer is measured, and the file that lists them."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_validator, model_validator
 
 from sakura.errors import InputError
 from sakura.memory.entries.entry import describe_errors
@@ -18,6 +19,7 @@ from sakura.text.encoding import decode
 MAX_FILE_BYTES = 5_000_000
 # These reach pip and npm, which would also take an option, a URL or a folder.
 _PACKAGE, _VERSION = r"^(@\w[\w.-]*/)?\w[\w.-]*$", r"^v?\d[\w.+!-]*$"
+_REVISION = r"\w[\w./~^-]*"
 
 
 class Fault(Record):
@@ -27,26 +29,49 @@ class Fault(Record):
     what: str
 
 
+class GoldenComment(Record):
+    """A known fault that is given in words alone, with no place."""
+
+    comment: str = Field(min_length=1)
+    severity: str = ""
+
+
 @dataclass(frozen=True)
 class Case:
     name: str
     title: str
     repository: Repository
     changes: Changes
-    faults: tuple[Fault, ...]
+    faults: tuple[Fault | GoldenComment, ...]
 
 
 class Recipe(Record):
-    """A case as a file gives it: the release `base` of a package, with `paths` taken from the release `head`."""
+    """A case as a file gives it: two commits of a repository, or two releases of a package and the paths to take."""
 
     name: str = Field(pattern=r"^[\w@][\w@.+ -]*$")
     title: str = ""
     bugs: tuple[Fault, ...]
+    golden: tuple[GoldenComment, ...] = ()
+    repository: str | None = None
+    """OWNER/REPO, or the path of a clone."""
     registry: Literal["pypi", "npm"] | None = None
     package: str | None = Field(None, pattern=_PACKAGE)
-    base: str | None = Field(None, pattern=_VERSION)
-    head: str | None = Field(None, pattern=_VERSION)
+    base: str | None = None
+    head: str | None = None
     paths: tuple[FilePath, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _golden_comments_stand_in_for_bugs(cls, given: object) -> object:
+        return {"bugs": (), **given} if isinstance(given, dict) and "golden" in given else given
+
+    @field_validator("base", "head")
+    @classmethod
+    def _is_a_revision_or_version(cls, value: str | None, info: ValidationInfo) -> str | None:
+        kind, pattern = ("commit", _REVISION) if info.data.get("repository") else ("version", _VERSION)
+        if value is not None and not re.fullmatch(pattern, value):
+            raise ValueError(f"{value!r} is not a {kind}")
+        return value
 
 
 def read_recipes(data: bytes) -> list[Recipe]:

@@ -1,10 +1,11 @@
-"""Turns a file of cases into changes to review: from git repositories that are ready, or from packages' releases."""
+"""Turns a file of cases into changes to review: from git repositories, from GitHub, or from packages' releases."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sakura.errors import InputError
+from sakura.errors import InputError, NotFound
 from sakura.evaluation.cases import MAX_FILE_BYTES, Case, Recipe, read_recipes
 from sakura.evaluation.releases import release_files
 from sakura.local import commits
@@ -13,9 +14,12 @@ from sakura.local.worktree import WorkingTree
 from sakura.ports.files import Repository, Snapshot
 from sakura.ports.progress import Progress
 from sakura.ports.snapshots import HeldSnapshot
+from sakura.project import Project
 from sakura.records.forge import About, Changes
 
 BASE_BRANCH, CHANGE_BRANCH = "main", "change"
+OnGitHub = Callable[[str], Awaitable[Project]]
+"""Opens the repository OWNER/REPO."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,9 @@ class _Releases:
         return self.revisions[revision]
 
 
-async def load_cases(file: Path, names: Collection[str], folders: Sequence[Path], progress: Progress) -> list[Case]:
+async def load_cases(
+    file: Path, names: Collection[str], folders: Sequence[Path], progress: Progress, on_github: OnGitHub | None = None
+) -> list[Case]:
     """Load the named cases (none: all). A repository with a case's name in one of `folders` is taken for it."""
     recipes, cases = _read(file), list[Case]()
     if unknown := set(names) - {recipe.name for recipe in recipes}:
@@ -40,8 +46,8 @@ async def load_cases(file: Path, names: Collection[str], folders: Sequence[Path]
     for recipe in recipes:
         progress(f"Preparing {recipe.name}", len(cases), len(recipes))
         try:
-            cases.append(await _case(recipe, folders))
-        except InputError as error:
+            cases.append(await _case(recipe, folders, on_github))
+        except (InputError, NotFound) as error:
             raise InputError(f"case {recipe.name}: {error}") from None
     return cases
 
@@ -55,17 +61,41 @@ def _read(file: Path) -> list[Recipe]:
         raise InputError(f"cannot read cases from {file}: {error}") from None
 
 
-async def _case(recipe: Recipe, folders: Sequence[Path]) -> Case:
-    ready = next((folder / recipe.name for folder in folders if (folder / recipe.name / ".git").exists()), None)
-    repository, base, head = await (_from_git(ready) if ready else _from_releases(recipe))
+async def _case(recipe: Recipe, folders: Sequence[Path], on_github: OnGitHub | None) -> Case:
+    clone = _clone_of(recipe, folders)
+    if recipe.repository:
+        repository, base, head = await _from_commits(recipe, clone, on_github)
+    else:
+        repository, base, head = await (_from_branches(clone) if clone else _from_releases(recipe))
     files = (await repository.snapshot(head)).files
     if missing := [bug.path for bug in recipe.bugs if bug.path not in files]:
         raise InputError(f"a bug is said to be in {missing[0]}, but the change leaves no such file")
     changes = Changes(base=base, head=head, revision=head, files=(), complete=False)
-    return Case(recipe.name, recipe.title, repository, changes, recipe.bugs)
+    return Case(recipe.name, recipe.title, repository, changes, (*recipe.bugs, *recipe.golden))
 
 
-async def _from_git(root: Path) -> tuple[Repository, str, str]:
+def _clone_of(recipe: Recipe, folders: Sequence[Path]) -> Path | None:
+    """A git repository, bare or not, with the name of the case or else of its repository."""
+    names = [recipe.name, *([recipe.repository, Path(recipe.repository).name] if recipe.repository else [])]
+    places = (folder / name for name in names for folder in folders)
+    return next((place for place in places if (place / ".git").exists() or (place / "HEAD").is_file()), None)
+
+
+async def _from_commits(recipe: Recipe, clone: Path | None, on_github: OnGitHub | None) -> tuple[Repository, str, str]:
+    if not (recipe.repository and recipe.base and recipe.head):
+        raise InputError("give the commits base and head of its repository")
+    if clone:
+        base, head = [await commits.commit_named(Git(clone), name) for name in (recipe.base, recipe.head)]
+        if not (base and head):
+            raise InputError(f"{clone} has no commit {recipe.head if base else recipe.base}; fetch it")
+        return WorkingTree(clone), base, head
+    # A snapshot from GitHub is cached under its revision, which must therefore never move.
+    if not on_github or not all(re.fullmatch(r"[0-9a-f]{40}", name) for name in (recipe.base, recipe.head)):
+        raise InputError(f"give a clone of {recipe.repository} in --repos, or whole commit ids to read it from GitHub")
+    return (await on_github(recipe.repository)).repository, recipe.base, recipe.head
+
+
+async def _from_branches(root: Path) -> tuple[Repository, str, str]:
     base, head = [await commits.commit_named(Git(root), branch) for branch in (BASE_BRANCH, CHANGE_BRANCH)]
     if not (base and head):
         raise InputError(f"{root} needs the branches {BASE_BRANCH} and {CHANGE_BRANCH}")

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from sakura.errors import ForgeError, ModelFailed
-from sakura.evaluation.cases import Case, Fault
+from sakura.evaluation.cases import Case, Fault, GoldenComment
 from sakura.evaluation.matching import naming
 from sakura.evaluation.scores import Marked, Score
 from sakura.jobs.reviews import review_changes
@@ -28,7 +28,7 @@ CASES_AT_ONCE = 4
 
 class Replayed(Record):
     name: str
-    faults: tuple[Fault, ...]
+    faults: tuple[Fault | GoldenComment, ...]
     had_memory: bool
     reviews: dict[MemorySwitch, Marked]
 
@@ -134,6 +134,7 @@ async def _mark(project: Project, case: Case, receipt: Receipt) -> Marked:
         findings=receipt.findings,
         right=tuple(dict.fromkeys(finding.id for match in matches for finding in match)),
         found=tuple(map(bool, matches)),
+        found_leading=tuple(any(finding.lead for finding in match) for match in matches),
         usage=receipt.usage,
         marking_usage=(await project.runs.need(job.id)).usage,
     )
