@@ -10,7 +10,17 @@ pytest_plugins = ["tests.scenarios.shop"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-_OUTSIDE = ("SAKURA_MODEL", "SAKURA_SUMMARY", "SAKURA_EMBEDDING", "OPENAI_", "GITHUB_", "GIT_", "AWS_")
+_OUTSIDE = (
+    "SAKURA_MODEL",
+    "SAKURA_SUMMARY",
+    "SAKURA_EMBEDDING",
+    "SAKURA_ACCOUNT",
+    "OPENAI_",
+    "ANTHROPIC_",
+    "GITHUB_",
+    "GIT_",
+    "AWS_",
+)
 for name in [name for name in os.environ if name.startswith(_OUTSIDE)]:
     del os.environ[name]
 os.environ |= {

@@ -120,7 +120,7 @@ async def test_a_model_that_stays_unusable_fails_visibly(answer):
 async def test_a_cut_off_answer_gets_one_more_try_with_more_room():
     with FakeModel(script(CutOff("Half of a sum"))) as fake, pytest.raises(ModelFailed, match="max_output_tokens"):
         await review(fake, task="summary", tools=(), finish=None)
-    assert [each.max_output for each in fake.calls] == [8192, 16384]
+    assert [each.max_output for each in fake.calls] == [32_768, 65_536]
 
 
 async def test_an_agent_that_writes_may_end_in_silence_but_one_that_answers_may_not():

@@ -1,22 +1,24 @@
 """The model client against a server that behaves as each provider does."""
 
+import socket
 import time
 from dataclasses import replace
 
 import pytest
 
 from sakura.errors import Later, ModelFailed
+from sakura.model.addresses import USUAL_URLS
 from sakura.model.client import Endpoints, Models
 from sakura.model.deadline import Deadline
-from sakura.model.failures import TooLarge
-from sakura.model.messages import Request, Turn
+from sakura.model.failures import TimedOut, TooLarge
+from sakura.model.messages import Agent, Request, Turn
 from sakura.settings import Account, Settings
-from tests.fakes.model import FakeModel, ToolCall, call, error, script, trickle
+from tests.fakes.model import BreaksOff, FakeModel, ToolCall, call, error, script, trickle
 from tests.fakes.server import HANG_UP, Response
 from tests.scenarios.session import endpoints_of
 
 LOOK = {"name": "look", "description": "Look.", "parameters": {"type": "object", "properties": {}}}
-HELLO = Request("review", "Be brief.", "Hello", (LOOK,))
+HELLO = Request(Agent("review", "main"), "Be brief.", "Hello", (LOOK,))
 
 
 @pytest.fixture(autouse=True)
@@ -26,6 +28,7 @@ def sleeps(monkeypatch):
     async def note(deadline, seconds):
         asked.append(seconds)
         await sleep(deadline, seconds if seconds > 60 else 0)
+        deadline.give_up_at -= seconds
 
     monkeypatch.setattr(Deadline, "sleep", note)
     return asked
@@ -45,7 +48,7 @@ async def test_a_local_endpoint_needs_no_key_and_is_told_the_task():
     with FakeModel(script("Hi")) as fake:
         assert (await ask(fake)).text == "Hi"
     assert fake.calls[0].task == "review"
-    assert fake.calls[0].body.keys() == {"model", "messages", "tools", "max_tokens"}
+    assert fake.calls[0].body.keys() == {"model", "messages", "tools", "max_tokens", "stream", "stream_options"}
 
 
 async def test_each_role_goes_to_its_own_model_and_account(monkeypatch):
@@ -53,9 +56,9 @@ async def test_each_role_goes_to_its_own_model_and_account(monkeypatch):
         monkeypatch.setenv("OPENAI_BASE_URL", first.url)
         monkeypatch.setenv("OPENAI_API_KEY", "first\n")
         monkeypatch.setenv("SAKURA_ACCOUNT_MY_BOX_BASE_URL", second.url)
-        for task in ("verify", "reflection"):
+        for agent in (Agent("verify", "main"), Agent("reflection")):
             settings = {"summary_model": "small", "models": {"small": {"account": "my-box"}}}
-            await ask(Endpoints.from_environment(), replace(HELLO, task=task), **settings)
+            await ask(Endpoints.from_environment(), replace(HELLO, agent=agent), **settings)
     assert [(each.task, each.model) for each in first.calls + second.calls] == [
         ("verify", "m"),
         ("reflection", "small"),
@@ -75,7 +78,7 @@ async def test_each_role_goes_to_its_own_model_and_account(monkeypatch):
 )
 async def test_a_wrong_setup_is_named_before_anything_is_sent(account, settings, cause, monkeypatch):
     with FakeModel() as fake, pytest.raises(ModelFailed, match=cause):
-        monkeypatch.setattr("sakura.model.connection._OPENAI", fake.url)
+        monkeypatch.setitem(USUAL_URLS, "openai", fake.url)
         await ask(Endpoints({"default": account(fake.url)}), **settings)
     assert not fake.requests
 
@@ -87,7 +90,7 @@ async def test_responses_is_chosen_by_name_or_setting_and_stores_nothing(setting
     body = fake.calls[0].body
     assert paths(fake) == ["responses"]
     assert body["store"] is False
-    assert body["input"][0] == {"role": "system", "content": "Be brief."}
+    assert fake.calls[0].messages[0] == {"role": "system", "content": "Be brief."}
 
 
 @pytest.mark.parametrize(
@@ -186,24 +189,42 @@ async def test_deepseek_reports_its_cache_under_another_name():
         assert (await ask(fake)).usage.cached_tokens == 30
 
 
-PASSING = [
+OUTAGES = [
     Response(502, b"<html>Bad gateway</html>"),
-    HANG_UP,
+    error(529, "Overloaded", kind="overloaded_error"),
     error(429, "Slow down", "rate_limit_exceeded"),
+    error(429, "See https://help.aliyun.com/zh/model-studio/error-code#token-limit", "insufficient_quota"),
     Response(503, [{"error": {"code": 503, "message": "Overloaded"}}]),
     Response(200, {"error": {"message": "Upstream failed", "code": 502}}),
-    Response(200, {"choices": None}),
-    Response(200, b"not JSON"),
+    BreaksOff("Hi", b'event: error\ndata: {"type": "error", "error": {"type": "overloaded_error"}}\n\n'),
 ]
 
 
-@pytest.mark.parametrize("failure", PASSING)
-async def test_a_passing_failure_is_retried_a_bounded_number_of_times(failure):
+@pytest.mark.parametrize("failure", OUTAGES)
+async def test_an_outage_or_a_rate_limit_is_retried_until_the_total_timeout(failure, sleeps):
+    with FakeModel(script(failure)) as fake, pytest.raises(ModelFailed, match=r"the model m at 127\.0\.0\.1"):
+        await ask(fake, ai_api_total_timeout_seconds=120)
+    assert 90 < sum(sleeps) < 120
+    with FakeModel(script(*[failure] * 9, "Hi")) as fake:
+        assert (await ask(fake)).text == "Hi"
+
+
+@pytest.mark.parametrize(
+    "failure", [HANG_UP, Response(200, {"choices": None}), Response(200, b"not JSON"), BreaksOff("Half of it")]
+)
+async def test_a_broken_answer_is_retried_a_few_times(failure):
     with FakeModel(script(failure, "Hi")) as fake:
         assert (await ask(fake)).text == "Hi"
     with FakeModel(script(failure)) as fake, pytest.raises(ModelFailed, match=r"the model m at 127\.0\.0\.1"):
         await ask(fake)
-    assert 3 <= len(fake.requests) <= 7
+    assert 3 <= len(fake.requests) <= 5
+
+
+async def test_a_server_that_is_not_there_fails_within_seconds(sleeps):
+    with socket.socket() as dead, pytest.raises(ModelFailed, match="could not be reached"):
+        dead.bind(("127.0.0.1", 0))
+        await ask(Endpoints({"default": Account(base_url=f"http://127.0.0.1:{dead.getsockname()[1]}/v1")}))
+    assert sum(sleeps) < 5
 
 
 @pytest.mark.parametrize(
@@ -235,10 +256,17 @@ async def test_a_wrong_key_is_not_retried_and_appears_in_no_message():
     assert "hunter2" not in str(failure.value)
 
 
-async def test_retry_after_is_honoured(sleeps):
-    with FakeModel(script(error(429, "Slow down", headers={"Retry-After": 7}), "Hi")) as fake:
+@pytest.mark.parametrize(
+    "limited",
+    [
+        error(429, "Slow down", headers={"Retry-After": 34}),
+        Response(429, [{"error": {"code": 429, "message": "Quota exceeded", "details": [{"retryDelay": "34s"}]}}]),
+    ],
+)
+async def test_the_wait_that_a_provider_names_is_honoured(limited, sleeps):
+    with FakeModel(script(limited, "Hi")) as fake:
         await ask(fake)
-    assert sleeps == [7]
+    assert sleeps == [34]
 
 
 async def test_a_long_wait_is_left_to_the_state_machine_and_an_endless_one_fails():
@@ -250,9 +278,10 @@ async def test_a_long_wait_is_left_to_the_state_machine_and_an_endless_one_fails
     assert later.value.seconds == 90
 
 
-async def test_an_answer_that_trickles_is_cut_off_and_asked_for_again():
-    with FakeModel(script(trickle(3600), "Hi")) as fake:
-        assert (await ask(fake, ai_api_timeout_seconds=1)).text == "Hi"
+async def test_an_answer_that_trickles_is_cut_off_and_not_simply_asked_for_again():
+    with FakeModel(script(trickle(3600), "Hi")) as fake, pytest.raises(TimedOut, match="ai_api_timeout_seconds"):
+        await ask(fake, ai_api_timeout_seconds=0.5)
+    assert len(fake.requests) <= 1
 
 
 async def test_the_total_timeout_cuts_a_request_that_has_time_of_its_own():

@@ -3,13 +3,13 @@ from email.utils import formatdate
 
 import pytest
 
-from sakura.model.connection import retry_after
 from sakura.model.failures import truncated
-from sakura.model.messages import Request
+from sakura.model.messages import Agent, Request
+from sakura.model.waits import named_wait
 
 
 def prompt(text):
-    return Request("review", "", text)
+    return Request(Agent("review"), "", text)
 
 
 @pytest.mark.parametrize("letter", ["a", "中", "7"])
@@ -32,7 +32,24 @@ def test_any_count_far_too_low_is_truncation_when_ollama_names_itself():
 
 
 def test_retry_after_is_seconds_milliseconds_or_a_date():
-    assert retry_after({"retry-after": "1.5"}) == 1.5
-    assert retry_after({"retry-after": "1", "retry-after-ms": "250"}) == 0.25
-    assert 3000 < retry_after({"retry-after": formatdate(time.time() + 3600, usegmt=True)}) <= 3600
-    assert retry_after({"retry-after": "soon"}) == retry_after({}) == 0
+    assert named_wait({"retry-after": "1.5"}) == 1.5
+    assert named_wait({"retry-after": "1", "retry-after-ms": "250"}) == 0.25
+    assert 3000 < named_wait({"retry-after": formatdate(time.time() + 3600, usegmt=True)}) <= 3600
+    assert named_wait({"retry-after": "soon"}) == named_wait({}) == 0
+
+
+@pytest.mark.parametrize(
+    ("headers", "body", "seconds"),
+    [
+        ({}, '{"error": {"details": [{"@type": "RetryInfo", "retryDelay": "34s"}]}}', 34),
+        ({}, "Rate limit reached. Please try again in 1m2.5s. Visit", 62.5),
+        ({}, "Please try again in 250ms.", 0.25),
+        ({}, "exceeded the token rate limit. Please retry after 20 seconds.", 20),
+        ({}, '{"error": {"metadata": {"retry_after_seconds": 9}}}', 9),
+        ({"x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "6m0s"}, "", 360),
+        ({"x-ratelimit-remaining-tokens": "900", "x-ratelimit-reset-tokens": "6m0s"}, "", 0),
+        ({}, "Please try again in a moment.", 0),
+    ],
+)
+def test_a_wait_is_found_wherever_it_is_named(headers, body, seconds):
+    assert named_wait(headers, body) == seconds

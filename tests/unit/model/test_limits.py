@@ -9,9 +9,12 @@ from sakura.settings import ModelSettings, Settings
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        ({"model": "unknown"}, (128_000, 8192)),
-        ({"model": "openai/gpt-6-luna"}, (272_000, 32_768)),
-        ({"model": "gpt-6-luna", "context_window_tokens": 200_000}, (200_000, 32_768)),
+        ({"model": "unknown"}, (128_000, 32_768)),
+        ({"model": "openai/gpt-6-luna"}, (272_000, 65_536)),
+        ({"model": "gpt-4o-2024-08-06"}, (128_000, 16_384)),
+        ({"model": "anthropic/claude-haiku-4.5"}, (200_000, 64_000)),
+        ({"model": "bedrock/anthropic.claude-opus-5-5"}, (1_000_000, 65_536)),
+        ({"model": "gpt-6-luna", "context_window_tokens": 200_000}, (200_000, 65_536)),
         ({"model": "m", "max_output_tokens": 500, "models": {"m": {"max_output_tokens": 900}}}, (128_000, 900)),
     ],
 )

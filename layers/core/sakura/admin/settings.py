@@ -28,7 +28,7 @@ _SECTIONS: dict[Section, str] = {
     "quotas": r"allowed_accounts|daily_.*|outsider_.*",
     "memory": r"sakura_memory\..*",
     "description": r"(enable_)?pr_.*",
-    "limits": r".*(_tokens|_seconds|_batches|compression).*",
+    "limits": r".*(_tokens|_seconds|_batches|_requests|compression).*|reasoning_effort|temperature|extra_body",
     "reviews": r".*",
 }
 
@@ -38,7 +38,7 @@ router = new_router()
 class Described(Record):
     key: str
     section: Section
-    kind: Literal["bool", "int", "float", "str", "tuple"]
+    kind: Literal["bool", "int", "float", "str", "tuple", "dict"]
     choices: tuple[str, ...]
     help: str
     default: JsonValue

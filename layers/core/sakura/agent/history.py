@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from sakura.model.failures import TooLarge
-from sakura.model.limits import limits, role_of
+from sakura.model.limits import limits
 from sakura.model.messages import ModelAnswer, Request, Turn
 from sakura.model.tokens import estimate, head
 from sakura.settings import Settings
@@ -21,7 +21,7 @@ class Dialog:
     """A conversation as it is sent. The opening and the latest turn stay; older turns become notes to save room."""
 
     def __init__(self, settings: Settings, opening: Request, summarise: Summarise) -> None:
-        self._limits = limits(settings, role_of(opening.task))
+        self._limits = limits(settings, opening.agent.role)
         self._opening = opening
         self._summarise = summarise if settings.enable_context_compression else None
         self._threshold = self._limits.window * settings.context_compression_threshold
@@ -44,6 +44,9 @@ class Dialog:
     def allow_longer_answers(self) -> None:
         self._max_output *= 2
 
+    def hurry(self) -> None:
+        self._opening = replace(self._opening, hurried=True)
+
     def shrink(self) -> bool:
         """Halve the room for history, after a request was refused as too large. False if nothing is left to cut."""
         history = self._request().tokens - self._opening.tokens
@@ -52,11 +55,14 @@ class Dialog:
 
     async def request(self) -> Request:
         if self._turns:
+            before = self._notes, len(self._turns)
             await self._make_room()
+            if (self._notes, len(self._turns)) != before:
+                self._turns = [turn.model_copy(update={"answer": turn.answer.unsigned()}) for turn in self._turns]
         request = self._request()
         if request.tokens > self.capacity:
             raise TooLarge(
-                f"the {request.task} prompt needs about {request.tokens:,} tokens, and the model's window "
+                f"the {request.agent.task} prompt needs about {request.tokens:,} tokens, and the model's window "
                 f"(context_window_tokens) has room for {self.capacity:,}"
             )
         return replace(request, max_output=min(self._max_output, self._limits.window - request.tokens))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import time
+from dataclasses import replace
 from datetime import datetime
 from typing import Self
 
@@ -10,6 +10,7 @@ from pydantic import Field
 
 from sakura.agent.session import Session
 from sakura.errors import Later
+from sakura.model.failures import TimedOut
 from sakura.model.messages import ModelAnswer, Request
 from sakura.records import Record, Stored, now
 from sakura.storage.runs import KEEP_SECONDS
@@ -33,6 +34,8 @@ class Transcript(Stored):
     exchanges: tuple[Exchange, ...] = ()
     paused_after: float | None = None
     """The seconds that the next answer had been waited for when the step had to pause."""
+    queued_since: float | None = None
+    """Set if it paused to wait for a turn at the account."""
 
 
 class Journal:
@@ -45,15 +48,21 @@ class Journal:
 
     @classmethod
     async def open(cls, session: Session, opening: Request, label: str) -> Self:
-        identity = json.dumps([label, opening.system, opening.prompt, opening.tools])
-        key = f"runs/{session.run_id}/journal/{opening.task}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+        identity = json.dumps([label, opening.system, opening.whole_prompt, opening.tools])
+        task = opening.agent.task
+        key = f"runs/{session.run_id}/journal/{task}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
         transcript = await session.store.load(key, Transcript)
         if transcript is None:
-            system, prompt = _storable(opening.system), _storable(opening.prompt)
-            transcript = Transcript(task=opening.task, label=label, system=system, prompt=prompt)
+            system, prompt = _storable(opening.system), _storable(opening.whole_prompt)
+            transcript = Transcript(task=task, label=label, system=system, prompt=prompt)
             # Blobs cannot be listed, so the state says which journals a run has.
             await session.store.create(key, Stored(), keep_seconds=KEEP_SECONDS)
         return cls(session, key, transcript)
+
+    def dated(self, opening: Request) -> Request:
+        """The opening with today's date, which stays the same for the whole conversation and its replays."""
+        today = f"Today's date is {self._transcript.started_at:%Y-%m-%d} (UTC)."
+        return replace(opening, prompt=f"{opening.prompt}\n\n{today}")
 
     @property
     def upcoming(self) -> Exchange | None:
@@ -69,21 +78,30 @@ class Journal:
         if (exchange := self.upcoming) is None:
             told = [text for turn in request.turns[-1:] for text in (*turn.results, turn.remark) if text]
             exchange = Exchange(told=tuple(map(_storable, told)), answer=await self._live(request), capacity=capacity)
-            await self._save(exchanges=(*self._transcript.exchanges, exchange), paused_after=None)
+            await self._save(exchanges=(*self._transcript.exchanges, exchange), paused_after=None, queued_since=None)
         self._position += 1
         return exchange.answer
 
     async def _live(self, request: Request) -> ModelAnswer:
-        paused_after, began = self._transcript.paused_after, time.monotonic()
-        waited = max(self._waited, paused_after or 0)
-        deadline = self._session.deadline(waited, resumed=paused_after is not None)
+        """Ask the model. The first timeout in a row gives a `late` answer, and the second is raised."""
+        transcript, total = self._transcript, self._session.settings.ai_api_total_timeout_seconds
+        deadline = self._session.deadline(
+            max(self._waited, transcript.paused_after or 0),
+            resumed=transcript.paused_after is not None,
+            queued_since=transcript.queued_since,
+        )
         try:
             return await self._session.models.complete(request, deadline)
+        except TimedOut:
+            if deadline.left <= 0 or any(exchange.answer.late for exchange in transcript.exchanges[-1:]):
+                raise
+            return ModelAnswer(late=True)
         except Later as later:
-            await self._save(paused_after=waited + time.monotonic() - began + later.seconds)
+            pause = 0 if deadline.queued_since else later.seconds
+            await self._save(paused_after=total - deadline.left + pause, queued_since=deadline.queued_since)
             raise
         finally:
-            self._waited = waited + time.monotonic() - began
+            self._waited = total - deadline.left
 
     async def _save(self, **changes: object) -> None:
         self._transcript = self._transcript.model_copy(update=changes)

@@ -13,16 +13,16 @@ from sakura.agent.session import Session
 from sakura.agent.tools import Finish, Malformed, Tool, ToolError, declare, read_arguments, salvage
 from sakura.errors import ModelFailed
 from sakura.model.failures import TooLarge
-from sakura.model.limits import limits, role_of
-from sakura.model.messages import Call, ModelAnswer, Request, Turn
+from sakura.model.leaks import looks_like_call
+from sakura.model.limits import limits
+from sakura.model.messages import Agent, Call, ModelAnswer, Request, Turn
 from sakura.model.tokens import head
 from sakura.settings import Settings
 from sakura.text.prompts import instructions
 
-__all__ = ["PartlyGood", "TooLarge", "converse", "room"]
+__all__ = ["Agent", "PartlyGood", "TooLarge", "converse", "room"]
 
-_WRITING_TASKS = ("consolidation", "extraction", "learn", "tidy")
-"""Their work is in their tool calls, so they may end with nothing to add."""
+COMPRESSOR = Agent("compress")
 
 
 class PartlyGood(ModelFailed):
@@ -39,7 +39,7 @@ class PartlyGood(ModelFailed):
 @overload
 async def converse(
     session: Session,
-    task: str,
+    agent: Agent | str,
     system: str,
     prompt: str | Sequence[str],
     tools: Sequence[Tool] = (),
@@ -49,7 +49,7 @@ async def converse(
 @overload
 async def converse[T: BaseModel](
     session: Session,
-    task: str,
+    agent: Agent | str,
     system: str,
     prompt: str | Sequence[str],
     tools: Sequence[Tool] = (),
@@ -58,7 +58,7 @@ async def converse[T: BaseModel](
 ) -> T: ...
 async def converse(
     session: Session,
-    task: str,
+    agent: Agent | str,
     system: str,
     prompt: str | Sequence[str],
     tools: Sequence[Tool] = (),
@@ -67,12 +67,13 @@ async def converse(
 ) -> object:
     """Run a conversation, and return the arguments of `finish`, or without one the model's last text.
 
+    A prompt in parts has those first that other conversations share, so that providers can cache them.
     The same call again in the same run replays the stored answers and runs the tools anew, at no cost.
     Raises TooLarge if the prompt leaves no room, so that the caller can split it.
     """
-    text = prompt if isinstance(prompt, str) else "\n\n".join(part for part in prompt if part)
-    opening = _opening(task, system, text, tools, finish)
-    conversation = _Conversation(session, opening, await Journal.open(session, opening, label), tools, finish)
+    opening = _opening(agent, system, [prompt] if isinstance(prompt, str) else prompt, tools, finish)
+    journal = await Journal.open(session, opening, label)
+    conversation = _Conversation(session, journal.dated(opening), journal, tools, finish)
     try:
         return await conversation.run()
     except ModelFailed as failure:
@@ -82,15 +83,24 @@ async def converse(
 
 
 def room(
-    settings: Settings, task: str, system: str, tools: Sequence[Tool] = (), finish: Finish[Any] | None = None
+    settings: Settings, agent: Agent | str, system: str, tools: Sequence[Tool] = (), finish: Finish[Any] | None = None
 ) -> int:
     """The tokens that a prompt may take, with enough kept back for tools' results and for asking again."""
-    free = limits(settings, role_of(task)).max_input - _opening(task, system, "", tools, finish).tokens
+    opening = _opening(agent, system, [""], tools, finish)
+    free = limits(settings, opening.agent.role).max_input - opening.tokens
     return max(free - max(free // (4 if tools else 16), 200), 0)
 
 
-def _opening(task: str, system: str, prompt: str, tools: Sequence[Tool], finish: Finish[Any] | None) -> Request:
-    return Request(task, system, prompt, (*map(declare, tools), *([declare(finish)] if finish else [])))
+def _opening(
+    agent: Agent | str, system: str, parts: Sequence[str], tools: Sequence[Tool], finish: Finish[Any] | None
+) -> Request:
+    if isinstance(agent, str):
+        main, writes = ("review", "verify", "issue", "reply", "ask"), ("consolidation", "extraction", "learn", "tidy")
+        agent = Agent(agent, "main" if agent in main else "summary", agent in writes, agent in ("review", "verify"))
+    *stable, prompt = parts
+    declared = (*map(declare, tools), *([declare(finish)] if finish else []))
+    siblings = tuple(map(declare, finish.siblings)) if finish else ()
+    return Request(agent, system, prompt, declared, stable=tuple(stable), siblings=siblings)
 
 
 class _Conversation:
@@ -111,18 +121,24 @@ class _Conversation:
     async def run(self) -> object:
         while True:
             answer = await self._ask()
-            if answer.cut_off and not (answer.calls and all(call.values for call in answer.calls)):
+            if answer.late:
+                self._history.hurry()
+                self._remark(ModelAnswer(), f"Your answer took too long. Think less, be brief, and {self._ending}.")
+            elif answer.cut_off and not (answer.calls and all(call.values for call in answer.calls)):
                 self._patience.cut_off()
                 self._history.allow_longer_answers()
-                self._remark("", f"Your answer was cut off. Think less, be brief, and {self._ending}.")
+                self._remark(ModelAnswer(), f"Your answer was cut off. Think less, be brief, and {self._ending}.")
             elif answer.calls:
                 if (result := await self._act(answer)) is not None:
                     return result
             elif self._finish is None and (answer.text or self._may_be_silent):
                 return answer.text
+            elif looks_like_call(answer.text, self._opening.tools):
+                self._patience.wrote_call()
+                self._remark(answer, f"That was text, not a tool call. Use the tool interface, and {self._ending}.")
             else:
                 self._patience.unusable(f"did not {self._ending}" if answer.text else "answered with nothing")
-                self._remark(answer.text, f"That cannot be used. When you are done, {self._ending}.")
+                self._remark(answer, f"That cannot be used. When you are done, {self._ending}.")
 
     async def _ask(self) -> ModelAnswer:
         while True:
@@ -144,9 +160,9 @@ class _Conversation:
             if (tool := self._tools.get(call.name)) and tool.shown:
                 tool.shown(result)
 
-    def _remark(self, text: str, remark: str) -> None:
+    def _remark(self, answer: ModelAnswer, remark: str) -> None:
         # Servers refuse an assistant's message that is empty.
-        self._history.add(Turn(answer=ModelAnswer(text=text or "…"), remark=remark))
+        self._history.add(Turn(answer=answer if answer.text else ModelAnswer(text="…"), remark=remark))
 
     async def _act(self, answer: ModelAnswer) -> BaseModel | None:
         """Run the calls in order, since one may write what the next reads. The closing call comes last."""
@@ -175,7 +191,7 @@ class _Conversation:
         ]
         if self._patience.is_new(answered or turn.answer.calls[:1]):
             self._journal.progressed()
-            self._may_be_silent = self._opening.task in _WRITING_TASKS
+            self._may_be_silent = self._opening.agent.writes
             return turn.results
         warning = f"[You have made this call before. Do something new, or {self._ending}.]"
         return (f"{warning}\n{turn.results[0]}", *turn.results[1:])
@@ -200,9 +216,9 @@ class _Conversation:
 
     async def _summarise(self, notes: str, turns: Sequence[Turn], tokens: int) -> str | None:
         system = instructions("sakura.agent", "compress.md", self._session.settings.output_language)
-        space = room(self._session.settings, "compress", system)
+        space = room(self._session.settings, COMPRESSOR, system)
         prompt = compression_prompt(self._opening.system, notes, turns, room=space, notes_tokens=tokens)
         try:
-            return head(await converse(self._session, "compress", system, prompt), tokens)
+            return head(await converse(self._session, COMPRESSOR, system, prompt), tokens)
         except ModelFailed:
             return None

@@ -8,8 +8,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from sakura.errors import BudgetSpent, ModelFailed, Superseded
-from sakura.model.client import Attempt
 from sakura.model.failures import Transient
+from sakura.model.provider import Attempt
 from sakura.records import Stored
 from sakura.settings import Settings
 from sakura.storage.quota import Budget, daily_budgets, task_budget
@@ -21,7 +21,14 @@ _POLL_SECONDS = 0.25
 
 
 class Clock(Stored):
+    """A run's time with its models. It stands still while a request waits for its turn at an account."""
+
     started: float
+    stood_until: float = 0
+
+    def after_standing(self, since: float) -> "Clock":
+        now = time.time()
+        return Clock(started=self.started + now - max(since, self.started, self.stood_until), stood_until=now)
 
 
 class ModelOutage(Stored):
@@ -52,10 +59,12 @@ class RunMeter:
         async with AsyncExitStack() as stack:
             for budget in budgets:
                 await stack.enter_async_context(self._tokens(budget, attempt))
-            async with self._time(attempt), self._outage(attempt):
-                yield
-            if attempt.usage:
-                await runs.spend(self.run_id, attempt.usage)
+            try:
+                async with self._time(attempt), self._outage(attempt):
+                    yield
+            finally:
+                if attempt.usage:
+                    await runs.spend(self.run_id, attempt.usage)
 
     @asynccontextmanager
     async def _tokens(self, budget: Budget, attempt: Attempt) -> AsyncIterator[None]:
@@ -79,6 +88,10 @@ class RunMeter:
         clock = await self.store.get(key, Clock) or await self.store.update(
             key, Clock, lambda old: old or Clock(started=time.time()), keep_seconds=DAY
         )
+        if since := attempt.queued_since:
+            clock = await self.store.update(
+                key, Clock, lambda old: (old or clock).after_standing(since), keep_seconds=DAY
+            )
         spent = BudgetSpent(say("This run has used up its {limit:g} seconds (task_timeout_seconds).", limit=limit))
         left = clock.started + limit - time.time()
         if left <= 0:

@@ -27,6 +27,13 @@ class Patience:
     def unusable(self, what: str) -> None:
         self._count("unusable", _UNUSABLE_TRIES, f"the model {what}, even when asked again")
 
+    def wrote_call(self) -> None:
+        failure = (
+            "the model wrote its tool call as text, even when asked again; switch on its server's tool-call parser "
+            "(--tool-call-parser in vLLM, --jinja in llama.cpp), or use another model"
+        )
+        self._count("unusable", _UNUSABLE_TRIES, failure)
+
     def refused(self, name: str, reason: str) -> None:
         """Count a refused closing call. The same mistake twice is final: the model will not do better next time."""
         if reason in self._refusals or len(self._refusals) + 1 == _FINISH_TRIES:

@@ -19,10 +19,10 @@ class Session:
     run_id: str
     pause_at: float | None = None
 
-    def deadline(self, waited: float = 0, *, resumed: bool = False) -> Deadline:
+    def deadline(self, waited: float = 0, *, resumed: bool = False, queued_since: float | None = None) -> Deadline:
         """The deadline for a request that has had `waited` seconds of its time already."""
         give_up_at = time.monotonic() + self.settings.ai_api_total_timeout_seconds - waited
-        return Deadline(give_up_at, math.inf if self.pause_at is None else self.pause_at, resumed)
+        return Deadline(give_up_at, math.inf if self.pause_at is None else self.pause_at, resumed, queued_since)
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
         # Vectors come quickly and cost little, so they take whatever time the step has left.

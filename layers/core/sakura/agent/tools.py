@@ -73,6 +73,8 @@ class Finish[T: BaseModel]:
     arguments: type[T]
     check: Callable[[T], Awaitable[None]] | None = None
     """May raise ToolError to have the model try again."""
+    siblings: "tuple[Finish[Any], ...]" = ()
+    """The closing calls of other conversations that are to share this one's cached prefix."""
 
 
 def read_arguments[T: BaseModel](kind: type[T], call: Call) -> T:

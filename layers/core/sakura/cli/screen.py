@@ -3,10 +3,14 @@
 import os
 import re
 import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TextIO
 
 from rich.console import Console, RenderableType
-from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, RenderableColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
 
 PINK = "#f48fb1"
 MAX_WIDTH = 110
@@ -49,11 +53,22 @@ def _console(stream: TextIO) -> Console:
     return console
 
 
+class _Activities:
+    """Draws the activity that has lasted longest, with its seconds."""
+
+    def __init__(self) -> None:
+        self.running: list[tuple[float, str]] = []
+
+    def __rich__(self) -> Text:
+        return Text("".join(f"{what}, {time.monotonic() - since:.0f} s" for since, what in self.running[:1]), "dim")
+
+
 class LiveProgress:
     """Shows progress in one line on standard error, if that is a terminal. It is gone before other output."""
 
     def __init__(self) -> None:
         self._line: Progress | None = None
+        self._activities = _Activities()
 
     def __call__(self, stage: str, done: int = 0, total: int = 0) -> None:
         if not sys.stderr.isatty():
@@ -65,6 +80,7 @@ class LiveProgress:
                 BarColumn(bar_width=20, complete_style=PINK, pulse_style=PINK),
                 TextColumn("{task.fields[count]}", style="dim"),
                 TimeElapsedColumn(),
+                RenderableColumn(self._activities),
                 console=_console(sys.stderr),
                 transient=True,
                 redirect_stdout=False,
@@ -74,6 +90,16 @@ class LiveProgress:
         task = self._line.tasks[0]
         task.description, task.completed, task.total = visible(stage), done, total or None
         task.fields["count"] = f"{done}/{total}" if total else ""
+
+    @contextmanager
+    def during(self, activity: str) -> Iterator[None]:
+        if self._line is None:
+            self("")
+        self._activities.running.append(entry := (time.monotonic(), activity))
+        try:
+            yield
+        finally:
+            self._activities.running.remove(entry)
 
     def clear(self) -> None:
         if self._line:

@@ -1,1 +1,1 @@
-"""The client for any OpenAI-compatible endpoint: limits, deadlines, providers' quirks and usage."""
+"""The way to any model: accounts, the three APIs, limits, deadlines, providers' quirks and usage."""

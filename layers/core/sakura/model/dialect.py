@@ -1,17 +1,41 @@
 """How one model wants to be asked: first guessed from its name, then corrected by what it refuses."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Self
 
 from sakura.errors import ModelFailed
-from sakura.model import chat, responses
-from sakura.model.catalogue import named
+from sakura.model.catalogue import Thinking, listing, named
 from sakura.model.failures import Rejected, TooLarge
-from sakura.model.messages import Api, ModelAnswer, Request
-from sakura.ports import Json
-from sakura.settings import ModelSettings
+from sakura.model.messages import Api
 
-_CAPS = ("max_tokens", "max_completion_tokens")
+CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
+_OPTIONAL = {
+    "stream_options": "stream_options|include_usage",
+    "temperature": "temperature",
+    "marks": "prompt_cache_breakpoint|cache_control",
+    "prompt_cache_key": "prompt_cache_key",
+    "signatures": "signature",
+    "output_config": "output_config|effort",
+    "include": "include|encrypted.content",
+    "store": "store",
+    "reasoning_effort": "reasoning_?effort|thinking",
+    "reasoning": "reasoning",
+    "enable_thinking": "enable_thinking",
+    "thinking": "thinking",
+    "stream": "stream(ing)?",
+    **{name: name for name in CAPS},
+}
+"""What a request can do without, the least missed first, and the words by which a refusal blames it."""
+_CAP_TOO_HIGH = re.compile(
+    r"(max_\w*tokens|maxOutputTokens|(output|completion) tokens).*(too (large|high)|range|at most|exceed|than|>|<=|"
+    r"maximum|between|limit)",
+    re.IGNORECASE | re.DOTALL,
+)
+_WINDOW = re.compile(r"maximum context length (?:is|of) (\d+)|context limit: \d+ \+ \d+ > (\d+)")
+_SMALL_CAP = 4096
 
 
 @dataclass(frozen=True)
@@ -20,52 +44,67 @@ class Dialect:
     api: Api
     settled: bool
     """The API was set by a person, or the other one has been tried."""
+    thinking: Thinking | None = None
     refused: frozenset[str] = frozenset()
-    """Optional parameters to leave out."""
+    """What to leave out, by the names in `_OPTIONAL`."""
     max_output: int | None = None
     reasoning_off: bool = False
+    echoes: bool = False
+    """Every earlier answer must come with its reasoning, even one that we wrote."""
 
-    @property
-    def path(self) -> str:
-        return "/chat/completions" if self.api == "chat" else "/responses"
+    @classmethod
+    def guess(cls, model: str, api: Api, *, settled: bool) -> Self:
+        listed = listing(model)
+        unlisted: dict[Api, Thinking | None] = {
+            "anthropic": "adaptive",
+            "responses": "effort",
+            "chat": "effort" if named(model, r"gpt-[5-9]|o\d") else None,
+        }
+        unmarked = api == "chat" or (api == "responses" and listed and not listed.breakpoints)
+        return cls(
+            model,
+            api,
+            settled,
+            thinking=listed.thinking if listed else unlisted[api],
+            refused=frozenset(["marks"] if unmarked else []),
+            echoes=bool(listed) and model.startswith("deepseek-"),
+        )
 
-    def body(self, request: Request, cap: int) -> Json:
-        spell = chat.body if self.api == "chat" else responses.body
-        return {"model": self.model} | spell(request) | self._options(cap)
+    def corrected(self, failure: ModelFailed, sent: Collection[str], tokens: int, cap: int) -> "Dialect":
+        """A way to ask that this failure leaves open, or this same one if there is none.
 
-    def answer(self, reply: Json, prices: ModelSettings) -> ModelAnswer:
-        return chat.answer(reply, prices) if self.api == "chat" else responses.answer(reply, prices)
-
-    def _options(self, cap: int) -> Json:
-        cap = min(cap, self.max_output or cap)
-        options: Json
-        if self.api == "responses":
-            options = {"max_output_tokens": cap, "store": False, "include": ["reasoning.encrypted_content"]}
-        else:
-            # DeepSeek and Ollama ignore the newer name without a word, while OpenAI refuses the older one aloud.
-            names = reversed(_CAPS) if named(self.model, r"gpt-[5-9]|o\d") else _CAPS
-            options = dict.fromkeys([name for name in names if name not in self.refused][:1], cap)
-            options |= {"reasoning_effort": "none"} if self.reasoning_off else {}
-        return {name: value for name, value in options.items() if name not in self.refused}
-
-    def corrected(self, failure: ModelFailed, request: Request, cap: int) -> "Dialect":
-        """A way to ask that this failure leaves open, or this same one if there is none."""
+        The request had the optional parameters `sent`, about `tokens` of input, and `cap` for its answer.
+        """
         if isinstance(failure, TooLarge):
-            # vLLM counts the cap against the window, so a large cap overflows however little is sent.
-            stated = re.search(r"maximum context length is (\d+)", str(failure))
-            window = int(stated[1]) if stated else 0
-            return replace(self, max_output=window // 4) if request.tokens < window < cap * 4 else self
+            # vLLM and Anthropic count the cap against the window, so a large cap overflows however little is sent.
+            stated = _WINDOW.search(str(failure))
+            window = int(stated[1] or stated[2]) if stated else 0
+            return replace(self, max_output=min(window // 4, cap)) if tokens < window < tokens + cap else self
         if not isinstance(failure, Rejected) or "model_not_found" in failure.reason:
             return self
-        if self.api == "chat" and "/v1/responses" in failure.reason:
-            return replace(self, reasoning_off=True) if self.settled else replace(self, api="responses")
+        if self.api == "chat" and "v1/responses" in failure.reason:
+            if self.settled:
+                return replace(self, reasoning_off=True)
+            return Dialect.guess(self.model, "responses", settled=False)
         if self.api == "responses" and not self.settled and failure.status in (404, 405):
             return replace(self, api="chat", settled=True)
-        sent = self._options(cap).keys() - {"reasoning_effort"}
-        if failure.status not in (400, 422) or not sent:
-            return self
-        if blamed := {name for name in sent if re.search(rf"\b{name}\b", failure.reason)}:
-            return replace(self, refused=self.refused | blamed)
+        return self._after_bad_request(failure.reason, sent, cap) if failure.status in (400, 422) else self
+
+    def _after_bad_request(self, reason: str, sent: Collection[str], cap: int) -> "Dialect":
+        if _CAP_TOO_HIGH.search(reason) and "budget_tokens" not in reason:
+            stated = [number for number in map(int, re.findall(r"\b\d{4,7}\b", reason)) if number < cap]
+            if stated or cap > _SMALL_CAP:
+                return replace(self, max_output=max(stated, default=max(cap // 4, _SMALL_CAP)))
+        if "reasoning_content" in reason and not self.echoes:
+            return replace(self, echoes=True)
+        if "adaptive" in reason and "thinking" in sent and "temperature" not in reason:
+            return replace(self, thinking="adaptive" if self.thinking == "budget" else "budget")
+        optional = [name for name in _OPTIONAL if name in sent]
+        for name in optional:
+            if re.search(rf"\b({_OPTIONAL[name]})\b", reason, re.IGNORECASE):
+                return replace(self, refused=self.refused | {name})
         # Nothing is named: try the barest request that still keeps the code out of the provider's store.
-        spare = sent - {"store"} if self.api == "responses" else set(_CAPS)
-        return replace(self, refused=self.refused | spare)
+        if not set(optional) - {"store"}:
+            return self
+        spare = frozenset(_OPTIONAL.keys() - {"store"})
+        return replace(self, refused=self.refused | spare, max_output=min(cap, 2 * _SMALL_CAP))

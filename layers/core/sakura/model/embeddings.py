@@ -9,6 +9,7 @@ from sakura.records.review import Usage
 from sakura.settings import ModelSettings
 
 INPUT_TOKENS = 8000
+ATTEMPTS = 6
 # Well under OpenAI's 2,048 and 300,000, so that a local server answers in time too.
 _BATCH_INPUTS = 256
 _BATCH_TOKENS = 100_000

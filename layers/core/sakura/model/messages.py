@@ -1,17 +1,18 @@
-"""A request and its answer, in a form that belongs to neither API."""
+"""A request and its answer, in a form that belongs to no API."""
 
 import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sakura.model.tokens import estimate
 from sakura.ports import Json
 from sakura.records import Record
 from sakura.records.review import Usage
 
-Api = Literal["chat", "responses"]
+Api = Literal["chat", "responses", "anthropic"]
+Role = Literal["main", "summary"]
 
 FRAME_TOKENS = 16
 """What a provider's template puts around each message."""
@@ -58,10 +59,18 @@ class ModelAnswer(Record):
     text: str = ""
     calls: tuple[Call, ...] = ()
     cut_off: bool = False
+    declined: bool = False
+    """The provider's safety filter stopped it."""
+    late: bool = False
+    """It did not come in time, and is empty."""
     usage: Usage = Usage()
     api: Api | None = None
     raw: tuple[Json, ...] = ()
     """As `api` sent it, to be sent back: providers keep reasoning and signatures in fields of their own."""
+
+    def unsigned(self) -> "ModelAnswer":
+        """Without Claude's thinking, whose signature holds only after the very history that it followed."""
+        return self.model_copy(update={"api": None, "raw": ()}) if self.api == "anthropic" else self
 
 
 class Turn(Record):
@@ -74,13 +83,36 @@ class Turn(Record):
 
     @property
     def tokens(self) -> int:
-        said = json.dumps(self.answer.raw, ensure_ascii=False) if self.answer.raw else self.answer.text
-        return sum(estimate(text) + FRAME_TOKENS for text in (said, *self.results, self.remark))
+        answer = self.answer
+        visible = estimate(answer.text + "".join(call.name + call.arguments for call in answer.calls))
+        said = estimate(json.dumps(answer.raw, ensure_ascii=False)) if answer.raw else visible
+        if written := answer.usage.output_tokens:  # encrypted thinking looks far longer than it counts
+            said = min(said, visible + written + 2 * FRAME_TOKENS * len(answer.calls))
+        return said + FRAME_TOKENS + sum(estimate(text) + FRAME_TOKENS for text in (*self.results, self.remark))
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A kind of conversation. Define one beside its prompt."""
+
+    task: str
+    """Its name in transcripts, and in the header X-Sakura-Task."""
+    role: Role = "summary"
+    writes: bool = False
+    """Its work is in its tool calls, so it may end with nothing to add."""
+    reasons: bool = False
+    """A model that can think is asked to, unless `reasoning_effort` says otherwise."""
+
+
+class Passage(NamedTuple):
+    text: str
+    shared: bool
+    """Other conversations open with all up to its end, so a provider should cache that much."""
 
 
 @dataclass(frozen=True)
 class Request:
-    task: str
+    agent: Agent
     system: str
     prompt: str
     tools: tuple[Json, ...] = ()
@@ -88,11 +120,37 @@ class Request:
     turns: tuple[Turn, ...] = ()
     max_output: int | None = None
     """None: the model's usual cap."""
+    stable: tuple[str, ...] = ()
+    """What stands before `prompt` in other conversations too, the most widely shared part first."""
+    siblings: tuple[Json, ...] = ()
+    """Tools that only those other conversations may call. A prefix begins with the tools, so they must agree."""
+    hurried: bool = False
+    """An earlier answer did not come in time."""
+
+    @property
+    def whole_prompt(self) -> str:
+        return "\n\n".join(part for part in (*self.stable, self.prompt) if part)
+
+    @property
+    def shared_tools(self) -> tuple[Json, ...]:
+        """The tools as every conversation with this prefix declares them."""
+        if not self.siblings:
+            return self.tools
+        return tuple(sorted((*self.tools, *self.siblings), key=lambda tool: tool["name"]))
+
+    @property
+    def opening(self) -> list[Passage]:
+        """The system prompt, then the prompt in parts. At most two are `shared`, since providers allow few marks."""
+        stable = [f"{part}\n\n" for part in self.stable if part]
+        shared = {1 if any(self.stable[:1]) else 0, len(stable)}
+        texts = [self.system, *stable, self.prompt]
+        return [Passage(text, index in shared) for index, text in enumerate(texts)]
 
     @property
     def tokens(self) -> int:
-        texts = (self.system, self.prompt, *(json.dumps(tool, ensure_ascii=False) for tool in self.tools))
-        return sum(estimate(text) + FRAME_TOKENS for text in texts) + sum(turn.tokens for turn in self.turns)
+        tools = (json.dumps(tool, ensure_ascii=False) for tool in self.shared_tools)
+        opening = sum(estimate(text) + FRAME_TOKENS for text in (self.system, self.whole_prompt, *tools))
+        return opening + sum(turn.tokens for turn in self.turns)
 
 
 def distinct_ids(calls: Iterable[Call], taken: set[str]) -> list[str]:
@@ -117,7 +175,6 @@ def call_from(call_id: object, function: Json) -> Call:
 
 
 def text_from(content: str | list[Json] | None) -> str:
-    """A message's text, without the thinking that some local models put before it."""
-    if not isinstance(content, str):
-        content = "".join(part["text"] for part in content or () if part.get("type") in ("text", "output_text"))
-    return re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", content, flags=re.DOTALL).strip()
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content or () if part.get("type") in ("text", "output_text"))

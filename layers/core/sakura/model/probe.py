@@ -5,12 +5,14 @@ from typing import Literal
 
 from sakura.errors import ModelFailed
 from sakura.model.client import Endpoints, Models
-from sakura.model.limits import Role, limits, model_for
-from sakura.model.messages import Request
+from sakura.model.limits import limits, model_for
+from sakura.model.messages import Agent, Request, Role
 from sakura.records import Record
 from sakura.settings import Settings
 
 ProbedRole = Literal[Role, "embedding"]
+ATTEMPTS = 3
+"""A person is waiting to hear of a failure, so an outage is not sat out."""
 
 _TOOL = {
     "name": "report_ready",
@@ -27,6 +29,8 @@ class Probe(Record):
     message: str
     """What works, or what does not and how to mend it. It never holds a key."""
     seconds: float = 0
+    account: str = ""
+    """The account that the request went to."""
 
 
 async def probe(endpoints: Endpoints, settings: Settings, role: ProbedRole, *, seconds: float = 20) -> Probe:
@@ -35,13 +39,14 @@ async def probe(endpoints: Endpoints, settings: Settings, role: ProbedRole, *, s
     if not model:
         return Probe(ok=False, model=None, message=settings.say("No model is set for this role."))
     hurried = settings.model_copy(update={"ai_api_timeout_seconds": seconds, "ai_api_total_timeout_seconds": seconds})
-    started = time.monotonic()
+    started, account, ok = time.monotonic(), "", True
     try:
-        async with Models(endpoints, hurried) as models:
+        account = endpoints.route(settings, model).name
+        async with Models(endpoints, hurried, most_attempts=ATTEMPTS) as models:
             message = await (_embeds(models, settings) if role == "embedding" else _calls(models, settings, role))
     except ModelFailed as failure:
-        return Probe(ok=False, model=model, message=str(failure), seconds=time.monotonic() - started)
-    return Probe(ok=True, model=model, message=message, seconds=time.monotonic() - started)
+        ok, message = False, str(failure)
+    return Probe(ok=ok, model=model, message=message, seconds=time.monotonic() - started, account=account)
 
 
 async def _embeds(models: Models, settings: Settings) -> str:
@@ -53,7 +58,7 @@ async def _embeds(models: Models, settings: Settings) -> str:
 async def _calls(models: Models, settings: Settings, role: Role) -> str:
     say = settings.say
     request = Request(
-        task="ask" if role == "main" else "summary",
+        agent=Agent("ask" if role == "main" else "summary", role),
         system="This is a test of the connection.",
         prompt=f"Call {_TOOL['name']} now, and write nothing else.",
         tools=(_TOOL,),

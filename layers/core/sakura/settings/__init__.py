@@ -2,10 +2,13 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, SecretStr
 
 from sakura.records.review import Severity
 from sakura.text.translation import Speaker
+
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+ProviderName = Literal["openai", "anthropic", "bedrock"]
 
 
 class Group(BaseModel):
@@ -13,22 +16,31 @@ class Group(BaseModel):
 
 
 class Account(Group):
-    """An OpenAI-compatible endpoint. It comes from the environment or the secret store, never from a file."""
+    """Where models are served. It comes from the environment or the secret store, never from a file."""
 
     base_url: str | None = None
     api_key: SecretStr | None = None
+    provider: ProviderName = "openai"
+    """`openai` stands for every server that is compatible with OpenAI's."""
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+
+    def __hash__(self) -> int:
+        return hash((self.base_url, self.api_key, self.provider, *self.headers.items()))
 
 
 class ModelSettings(Group):
     account: str = Field("default", description="The account (endpoint and key) that serves this model.")
-    api: Literal["chat", "responses"] | None = Field(
-        None, description="Chat Completions or Responses. Unset: by the model's name, else chat."
+    api: Literal["chat", "responses", "anthropic"] | None = Field(
+        None, description="Chat Completions, Responses or Anthropic's Messages. Unset: by the account and the name."
     )
     context_window_tokens: int | None = Field(None, ge=2048, description="This model's context window.")
     max_output_tokens: int | None = Field(None, ge=256, description="This model's cap on one answer.")
     input_price: float | None = Field(None, ge=0, description="US dollars per million input tokens.")
     cached_price: float | None = Field(None, ge=0, description="US dollars per million cached input tokens.")
     output_price: float | None = Field(None, ge=0, description="US dollars per million output tokens.")
+    reasoning_effort: Effort | None = Field(None, description="How hard this model thinks.")
+    temperature: float | None = Field(None, ge=0, le=2, description="This model's sampling temperature.")
+    extra_body: dict[str, JsonValue] | None = Field(None, description="Fields to add to this model's requests.")
 
 
 class ReflectionSettings(Group):
@@ -111,13 +123,22 @@ class Settings(Group):
         None, ge=2048, description="The context window. Unset: by the model's name, else 128,000."
     )
     max_output_tokens: int | None = Field(
-        None, ge=256, description="The cap on one answer. Unset: by the model's name, else 8,192."
+        None, ge=256, description="The cap on one answer. Unset: by the model's name, else 32,768."
+    )
+    reasoning_effort: Effort | None = Field(
+        None, description="How hard models think. Unset: medium for a review, else as the model likes."
+    )
+    temperature: float | None = Field(None, ge=0, le=2, description="The sampling temperature. Unset: the model's.")
+    extra_body: dict[str, JsonValue] | None = Field(None, description="Fields to add to every request to a model.")
+    max_concurrent_requests: int | None = Field(
+        None, ge=1, description="Requests to one account at a time. Unset: 16, or 1 for Ollama on this machine."
     )
     enable_context_compression: bool = Field(True, description="Summarise a tool loop's history when it grows.")
     context_compression_threshold: float = Field(
         0.85, gt=0, le=1, description="The share of the window at which history is compressed."
     )
-    ai_api_timeout_seconds: float = Field(120, gt=0, description="One model request, by the wall clock.")
+    ai_api_timeout_seconds: float = Field(600, gt=0, description="One model request, by the wall clock.")
+    ai_api_idle_timeout_seconds: float = Field(300, gt=0, description="The longest silence within a model request.")
     ai_api_total_timeout_seconds: float = Field(900, gt=0, description="One model request with its retries.")
     task_timeout_seconds: float = Field(1800, gt=0, description="The model's time in a whole run.")
     max_task_tokens: int = Field(2_000_000, ge=1, description="The model's tokens in a whole run.")

@@ -15,6 +15,7 @@ from sakura.errors import InputError
 from sakura.settings import ModelSettings, Settings
 from sakura.text.lines import shorten
 from sakura.text.translation import Speaker
+from sakura.text.yaml import load_yaml
 
 _ENGLISH = Speaker()
 _OLD_PREFIX = re.compile(r"^(strategy\.)?context[_ -]?enhancement\.", re.IGNORECASE)
@@ -33,10 +34,10 @@ class Key:
 
     @property
     def kind(self) -> type:
-        """The setting's type: bool, int, float, str or tuple."""
+        """The setting's type: bool, int, float, str, tuple or dict."""
         annotation = self.field.annotation
-        types = (get_origin(annotation), annotation, *get_args(annotation))
-        return next((kind for kind in (tuple, bool, int, float) if kind in types), str)
+        types = (get_origin(annotation), annotation, *(get_origin(one) or one for one in get_args(annotation)))
+        return next((kind for kind in (dict, tuple, bool, int, float) if kind in types), str)
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -53,6 +54,7 @@ class Key:
             float: say("a number"),
             str: say("text"),
             tuple: say("a list of text"),
+            dict: say("a JSON object"),
         }[self.kind]
         bounds = [
             f"{sign} {getattr(bound, name):,}"
@@ -77,6 +79,8 @@ class Key:
             value = value.strip().strip("“”‘’") or None
         if self.kind is tuple:
             return _as_list(value)
+        if self.kind is dict:
+            return load_yaml(value) if isinstance(value, str) else value
         if value is None or self.kind is bool:
             return value
         if self.choices:
@@ -141,10 +145,10 @@ def _squeezed(name: str) -> str:
 
 
 def flatten(values: Mapping[str, object], prefix: str = "") -> dict[str, object]:
-    """Nested keys as dotted ones, spelt as they were written."""
+    """Nested keys as dotted ones, spelt as they were written. What `extra_body` holds is one value."""
     flat: dict[str, object] = {}
     for name, value in values.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and not _squeezed(str(name)).endswith("extrabody"):
             flat |= flatten(value, f"{prefix}{name}.")
         else:
             flat[f"{prefix}{name}"] = value

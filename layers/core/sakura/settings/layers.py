@@ -26,6 +26,7 @@ MAX_WARNINGS = 20
 _CONFIG_FILES = (".sakura/config.yml", ".sakura/config.yaml")
 _DEPLOYMENT_ONLY = re.compile(
     r"(summary_|embedding_)?model|allowed_accounts|daily_.*|outsider_quota_share|models\..*\.(account|\w+_price)"
+    r"|(models\..*\.)?extra_body"
 )
 _ENDPOINT_OR_KEY = re.compile(r"url$|endpoint|api.?(key|base)|secret|(^|[._])token$|^accounts?\b", re.IGNORECASE)
 

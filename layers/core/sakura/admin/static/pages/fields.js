@@ -36,6 +36,11 @@ export function control(form, { key, kind, choices, default: usual }, assumed = 
     const unset = usual === null && h("option", { value: "" }, t("Automatic"));
     return h("select", { ...common, oninput: ({ target }) => set(target.value) }, unset, choices.map(option));
   }
+  if (kind === "dict") {
+    const oninput = ({ target }) => set(target.value.trim());
+    const text = value === null || typeof value === "string" ? value : JSON.stringify(value);
+    return h("textarea.mono", { ...common, rows: 1, placeholder: "{}", oninput }, text);
+  }
   if (kind === "tuple") {
     const oninput = ({ target }) =>
       set(

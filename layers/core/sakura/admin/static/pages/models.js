@@ -15,6 +15,9 @@ const LABELS = {
   input_price: t("Input price"),
   cached_price: t("Cached price"),
   output_price: t("Output price"),
+  reasoning_effort: t("Reasoning effort"),
+  temperature: t("Temperature"),
+  extra_body: t("Extra fields"),
 };
 
 export function rolesCard(form, roles) {
