@@ -23,6 +23,7 @@ from sakura.text.prompts import instructions
 __all__ = ["Agent", "PartlyGood", "TooLarge", "converse", "room"]
 
 COMPRESSOR = Agent("compress")
+_SHARED_PARTS = 2
 
 
 class PartlyGood(ModelFailed):
@@ -67,7 +68,7 @@ async def converse(
 ) -> object:
     """Run a conversation, and return the arguments of `finish`, or without one the model's last text.
 
-    A prompt in parts has those first that other conversations share, so that providers can cache them.
+    Of a prompt in parts, the first two (but never the last) are cached for other conversations to share.
     The same call again in the same run replays the stored answers and runs the tools anew, at no cost.
     Raises TooLarge if the prompt leaves no room, so that the caller can split it.
     """
@@ -97,7 +98,8 @@ def _opening(
     if isinstance(agent, str):
         main, writes = ("review", "verify", "issue", "reply", "ask"), ("consolidation", "extraction", "learn", "tidy")
         agent = Agent(agent, "main" if agent in main else "summary", agent in writes, agent in ("review", "verify"))
-    *stable, prompt = parts
+    shared = min(len(parts) - 1, _SHARED_PARTS)
+    stable, prompt = parts[:shared], "\n\n".join(part for part in parts[shared:] if part)
     declared = (*map(declare, tools), *([declare(finish)] if finish else []))
     siblings = tuple(map(declare, finish.siblings)) if finish else ()
     return Request(agent, system, prompt, declared, stable=tuple(stable), siblings=siblings)

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from sakura.cli.screen import PINK, visible
 from sakura.records.review import SEVERITIES, FileReceipt, Finding, Receipt, Severity
+from sakura.review.render import cache_share
 from sakura.text.lines import shorten
 from sakura.text.translation import Speaker
 
@@ -73,6 +74,7 @@ def model_advice(say: Speaker) -> Text:
             Text(),
             Text("  # " + say("A hosted model (for another provider, set OPENAI_BASE_URL too)"), "dim"),
             Text("  export OPENAI_API_KEY=your-key SAKURA_MODEL=gpt-6.1-terra", "cyan"),
+            Text("  export ANTHROPIC_API_KEY=your-key SAKURA_MODEL=claude-sonnet-5-5", "cyan"),
             Text(),
             Text("  # " + say("A local model, served by Ollama, with no key"), "dim"),
             Text("  export OPENAI_BASE_URL=http://localhost:11434/v1 SAKURA_MODEL=qwen3-coder", "cyan"),
@@ -223,6 +225,7 @@ def _accounts(receipt: Receipt, say: Speaker) -> Iterator[str]:
         cost = "" if usage.cost_usd is None else f" · ${usage.cost_usd:,.4f}"
         counted = {"read": usage.input_tokens, "cached": usage.cached_tokens, "written": usage.output_tokens}
         tokens = say("tokens: {read:,} in ({cached:,} cached), {written:,} out", **counted)
+        tokens += f" · {cache_share(usage, say)}" if usage.cached_tokens else ""
         yield say("Model calls: {count:,}", count=usage.model_calls) + f" · {tokens}{cost}"
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from sakura.agent.loop import converse
+from sakura.agent.loop import Agent, converse
 from sakura.agent.session import Session
 from sakura.evaluation.cases import Fault, GoldenComment
 from sakura.records.review import Finding
 from sakura.review.answers import verdicts_on
 from sakura.text.prompts import render
 
+JUDGE = Agent("verify", role="main", reasons=True)
 NEAR_LINES = 10
 
 
@@ -35,6 +36,6 @@ async def naming(session: Session, fault: Fault | GoldenComment, findings: Seque
         return list(findings)
     system = render("sakura.evaluation", "match.jinja")
     prompt = render("sakura.evaluation", "fault.jinja", fault=fault, findings=findings)
-    answer = await converse(session, "verify", system, prompt, (), verdicts_on(len(findings)))
+    answer = await converse(session, JUDGE, system, prompt, (), verdicts_on(len(findings)))
     kept = {verdict.finding for verdict in answer.verdicts if verdict.keep}
     return [finding for number, finding in enumerate(findings, start=1) if number in kept]

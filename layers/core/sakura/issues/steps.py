@@ -1,6 +1,6 @@
 """Analyses an issue, then publishes the analysis. Each step is safe to run twice."""
 
-from sakura.agent.loop import PartlyGood, converse, room
+from sakura.agent.loop import Agent, PartlyGood, converse, room
 from sakura.errors import BudgetSpent, Denied, ForgeError, ModelFailed, NotFound, Refused
 from sakura.issues.analysis import CANDIDATES, SUBMIT, Analysis, IssueContext, issue_instructions, search_words
 from sakura.issues.comment import analysis_comment, failure_comment, revised
@@ -19,6 +19,7 @@ from sakura.records.runs import Job, RunStatus
 from sakura.settings import Settings
 from sakura.text.markdown import read_marker
 
+ANALYST = Agent("issue", role="main")
 _LEASE_SECONDS = 120
 _TOPIC = CommentMark(key="analysis")
 
@@ -114,13 +115,13 @@ async def _ask(
     system = issue_instructions(settings.output_language)
     async with open_session(project, job.id, settings) as session:
         tools = await agent_tools(project, session, snapshot, trusted, warnings)
-        tokens = room(settings, "issue", system, tools, SUBMIT)
+        tokens = room(settings, ANALYST, system, tools, SUBMIT)
         prompt = [case.prompt(tokens // 2)]
         for part in (await project_knowledge(trusted, settings), entries):
             if sum(map(estimate, [*prompt, part])) <= tokens:
                 prompt.insert(-1, part)
         try:
-            return case.checked(await converse(session, "issue", system, prompt, tools, SUBMIT))
+            return case.checked(await converse(session, ANALYST, system, prompt, tools, SUBMIT))
         except PartlyGood as partly:
             # Every required field is there: a malformed label or duplicate costs only itself.
             return case.checked(partly.answer)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sakura.agent.loop import converse, room
+from sakura.agent.loop import Agent, converse, room
 from sakura.agent.session import Session
 from sakura.agent.tools import Tool
 from sakura.errors import ModelFailed
@@ -22,6 +22,7 @@ from sakura.settings import Settings
 from sakura.text.lines import shorten
 from sakura.text.prompts import instructions, render
 
+CONSOLIDATOR = Agent("consolidation", writes=True)
 FILES = (OVERVIEW, LESSONS)
 UNCHANGED = "UNCHANGED"
 """Tells a considered "nothing to add" from an apology, in any language."""
@@ -89,7 +90,7 @@ async def _update(
         background = render("sakura.learning", "survey.jinja", survey=survey)
     else:
         background = draft.text(as_spelled(draft.files, OVERVIEW))
-    share = room(settings, "consolidation", system, tools, None) // 13
+    share = room(settings, CONSOLIDATOR, system, tools, None) // 13
     unread = max(tally.count - tally.consolidated[file], settings.sakura_memory.consolidation.interval)
     prompt = render(
         "sakura.learning",
@@ -104,7 +105,7 @@ async def _update(
         length=len(text),
         dropped=head("\n".join(draft.dropped_lines(path)), share),
     )
-    return await converse(session, "consolidation", system, prompt, tools, label=f"{name} {draft.fingerprint}")
+    return await converse(session, CONSOLIDATOR, system, prompt, tools, label=f"{name} {draft.fingerprint}")
 
 
 class Consolidation(MemoryStage):

@@ -1,6 +1,6 @@
 """Turns what reflections keep saying into documents in rules/, docs/ and plans/."""
 
-from sakura.agent.loop import converse, room
+from sakura.agent.loop import Agent, converse, room
 from sakura.agent.session import Session
 from sakura.agent.tools import Tool
 from sakura.errors import ModelFailed
@@ -15,6 +15,7 @@ from sakura.model.tokens import head
 from sakura.ports.snapshots import read_texts
 from sakura.text.prompts import instructions, render
 
+EXTRACTOR = Agent("extraction", writes=True)
 MAX_DOCUMENT_CHARS = 20_000
 
 
@@ -29,7 +30,7 @@ async def extract(session: Session, draft: MemoryDraft, tools: list[Tool], tally
     """Let the model edit the draft. Raises ModelFailed if the model gave up with nothing written."""
     settings = session.settings
     system = instructions("sakura.learning", "extract.jinja", settings.output_language)
-    share = room(settings, "extraction", system, tools, None) // 12
+    share = room(settings, EXTRACTOR, system, tools, None) // 12
     known = await read_texts(draft, [as_spelled(draft.files, path) for path in (OVERVIEW, LESSONS)])
     documents = [f"{short_path(path)} ({file.size} bytes)" for path, file in draft.files.items() if _limit(path)]
     unread = max(tally.since_extraction, settings.sakura_memory.knowledge_extraction.min_reflections)
@@ -43,7 +44,7 @@ async def extract(session: Session, draft: MemoryDraft, tools: list[Tool], tally
         recent=await recent_reflections(draft, tally, unread, 4 * share),
     )
     try:
-        substance(await converse(session, "extraction", system, prompt, tools, label=draft.fingerprint))
+        substance(await converse(session, EXTRACTOR, system, prompt, tools, label=draft.fingerprint))
     except ModelFailed:
         # Every accepted edit leaves a whole, valid file, so it stands however the conversation ended.
         if not draft.written:

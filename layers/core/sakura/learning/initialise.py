@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 
-from sakura.agent.loop import converse
+from sakura.agent.loop import Agent, converse
 from sakura.agent.session import Session
 from sakura.errors import ModelFailed
 from sakura.learning.commit import commit_files, read_memory, redo_on_conflict
@@ -19,6 +19,7 @@ from sakura.settings import Settings
 from sakura.text.markdown import code, plain
 from sakura.text.prompts import instructions, render
 
+SURVEYOR = Agent("init")
 SUBJECT = "chore: initialize .sakura/ directory for Sakura AI"
 
 
@@ -35,7 +36,9 @@ async def write_overview(session: Session, survey: Survey) -> str:
     settings = session.settings
     limit = settings.sakura_memory.consolidation.max_sakura_chars
     system = instructions("sakura.learning", "init.jinja", settings.output_language, limit=limit)
-    return substance(await converse(session, "init", system, render("sakura.learning", "survey.jinja", survey=survey)))
+    return substance(
+        await converse(session, SURVEYOR, system, render("sakura.learning", "survey.jinja", survey=survey))
+    )
 
 
 def plain_overview(survey: Survey, settings: Settings) -> str:

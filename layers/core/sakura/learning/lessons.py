@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
-from sakura.agent.loop import converse, room
+from sakura.agent.loop import Agent, converse, room
 from sakura.agent.reading import reading_tools
 from sakura.agent.session import Session
 from sakura.agent.tools import Arguments, Tool, ToolError
@@ -26,6 +26,8 @@ from sakura.settings import Settings
 from sakura.text.globs import matcher
 from sakura.text.packing import pack
 from sakura.text.prompts import instructions, render
+
+LEARNER = Agent("learn", writes=True)
 
 
 class SaveLesson(SaveMemory):
@@ -62,10 +64,10 @@ class Study:
         """One conversation, unless the topics do not fit the window."""
         self.editor.sources = [url for topic in self.topics for url in topic.urls]
         system, tools = system_prompt(session.settings), self._tools()
-        tokens = room(session.settings, "learn", system, tools)
+        tokens = room(session.settings, LEARNER, system, tools)
         for page in self._pages(tokens * 3 // 4):
             prompt = render("sakura.learning", "topics.jinja", known=head(self._known(page), tokens // 5), page=page)
-            await converse(session, "learn", system, prompt, tools)
+            await converse(session, LEARNER, system, prompt, tools)
 
     def _tools(self) -> list[Tool]:
         save, forget = self.editor.tools

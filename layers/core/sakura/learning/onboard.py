@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from sakura.agent.loop import converse, room
+from sakura.agent.loop import Agent, converse, room
 from sakura.agent.reading import reading_tools
 from sakura.agent.session import Session
 from sakura.errors import InputError
@@ -27,6 +27,7 @@ from sakura.settings import Settings
 from sakura.text.markdown import markdown_parser
 from sakura.text.prompts import instructions, render
 
+ONBOARDER = Agent("learn", writes=True)
 GUIDES = ("CONTRIBUTING.md", "CLAUDE.md", "AGENTS.md")
 COPIED_CONFIDENCE = 0.6
 _RULE_CHARS = range(8, 501)
@@ -145,12 +146,12 @@ async def _read_guide(session: Session, editor: EntryEditor, guide: Guide) -> No
     editor.sources, editor.paths = [guide.path], guide.paths
     system = instructions("sakura.learning", "onboard.jinja", settings.output_language)
     tools = [*reading_tools(editor.snapshot, hidden=in_folder), *editor.tools]
-    tokens = room(settings, "learn", system, tools)
+    tokens = room(settings, ONBOARDER, system, tools)
     for page in _pages(guide.text, tokens * 2 // 3):
         known = (f"{entry.name}: {entry.summary}" for entry in editor.entries.confident(settings))
         values = {"known": head("\n".join(known), tokens // 4), "path": guide.path, "paths": guide.paths}
         prompt = render("sakura.learning", "onboard_guide.jinja", text=page, **values)
-        await converse(session, "learn", system, prompt, tools)
+        await converse(session, ONBOARDER, system, prompt, tools)
 
 
 def _pages(text: str, tokens: int) -> Iterator[str]:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from datetime import date
 from typing import Literal
 
-from sakura.agent.loop import converse, room
+from sakura.agent.loop import Agent, converse, room
 from sakura.agent.session import Session
 from sakura.errors import ModelFailed
 from sakura.learning.commit import differing
@@ -22,6 +22,7 @@ from sakura.text.lines import shorten
 from sakura.text.markdown import plain
 from sakura.text.prompts import instructions, render
 
+REFLECTOR = Agent("reflection")
 MAX_CHARS = 6000
 PART_CHARS = 24_000
 """Of the outcome, and of the diff: enough to learn from, and small enough to wait in one item of the store."""
@@ -52,7 +53,7 @@ async def write_reflection(session: Session, experience: Experience, memory: Sna
     """Ask the model for its notes, and return them under a heading."""
     settings = session.settings
     system = instructions("sakura.learning", "reflect.jinja", settings.output_language, kind=experience.kind)
-    share = room(settings, "reflection", system, (), None) // 8
+    share = room(settings, REFLECTOR, system, (), None) // 8
     known = await read_texts(memory, [as_spelled(memory.files, path) for path in (OVERVIEW, LESSONS)])
     prompt = render(
         "sakura.learning",
@@ -63,7 +64,7 @@ async def write_reflection(session: Session, experience: Experience, memory: Sna
         outcome=head(experience.outcome, 3 * share),
         diff=head(experience.diff, 3 * share),
     )
-    notes = substance(await converse(session, "reflection", system, prompt))
+    notes = substance(await converse(session, REFLECTOR, system, prompt))
     return within(f"{_heading(session, experience)}\n\n{notes}", MAX_CHARS)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
-from sakura.agent.loop import converse, room
+from sakura.agent.loop import Agent, converse, room
 from sakura.agent.session import Session
 from sakura.errors import Later
 from sakura.learning import lease
@@ -31,6 +31,7 @@ from sakura.text.lines import shorten
 from sakura.text.packing import pack
 from sakura.text.prompts import instructions, render
 
+TIDIER = Agent("tidy", writes=True)
 BETWEEN_TIDIES = timedelta(hours=24)
 BETWEEN_LOOKS = timedelta(minutes=10)
 REVIEWS_BETWEEN = 5
@@ -190,10 +191,10 @@ async def _tidy_by_model(project: Project, session: Session, editor: EntryEditor
     tools = [*await agent_tools(project, session, editor.snapshot, editor.snapshot, notes), *editor.tools]
     # Entries of one category and place, the likeliest twins, stay together.
     entries = sorted(editor.entries.confident(settings), key=lambda entry: (entry.category, entry.paths, entry.name))
-    pages = list(pack(entries, lambda entry: estimate(_prompt([entry])), room(settings, "tidy", system, tools)))
+    pages = list(pack(entries, lambda entry: estimate(_prompt([entry])), room(settings, TIDIER, system, tools)))
     for done, page in enumerate(pages):
         project.progress("Tidying the entries", done, len(pages))
-        notes.append(await converse(session, "tidy", system, _prompt(page), tools))
+        notes.append(await converse(session, TIDIER, system, _prompt(page), tools))
     return [note for note in notes if note.strip()]
 
 

@@ -1,6 +1,6 @@
 """Answers a question about the repository: an agent that can only read, given what the project remembers."""
 
-from sakura.agent.loop import converse, room
+from sakura.agent.loop import Agent, converse, room
 from sakura.errors import InputError
 from sakura.memory.guides import project_knowledge
 from sakura.memory.recall import recall
@@ -12,6 +12,8 @@ from sakura.records import Record
 from sakura.records.review import Usage
 from sakura.records.runs import Job
 from sakura.text.prompts import data, instructions
+
+ANSWERER = Agent("ask", role="main")
 
 
 class Answer(Record):
@@ -33,9 +35,9 @@ async def ask(project: Project, job: Job, question: str) -> Answer:
     async with logged_run(project, job, settings) as session:
         tools = await agent_tools(project, session, snapshot, snapshot, warnings)
         knowledge, asked = await project_knowledge(snapshot, settings), data(question, "question")
-        free = room(settings, "ask", system, tools) - estimate(knowledge) - estimate(asked)
+        free = room(settings, ANSWERER, system, tools) - estimate(knowledge) - estimate(asked)
         # A question can lead anywhere in the repository, so any entry may apply.
         entries = memory.prompt(None, question, max_tokens=free)
         project.progress("Thinking")
-        output = await converse(session, "ask", system, [knowledge, entries, asked], tools)
+        output = await converse(session, ANSWERER, system, [knowledge, entries, asked], tools)
     return Answer(output=output, warnings=tuple(warnings), usage=(await project.runs.need(job.id)).usage)

@@ -79,4 +79,4 @@ def verdicts_on(count: int) -> Finish[Verdicts]:
         if missing := set(range(1, count + 1)) - {verdict.finding for verdict in answer.verdicts}:
             raise ToolError(f"Submit again, with a verdict for every finding. These have none: {sorted(missing)}.")
 
-    return replace(SUBMIT_VERDICTS, check=complete)
+    return replace(SUBMIT_VERDICTS, check=complete, siblings=(SUBMIT_REVIEW,))

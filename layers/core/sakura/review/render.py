@@ -157,6 +157,7 @@ class Writer:
 
     def _usage(self, usage: Usage) -> str:
         used = self.say("model calls: {calls}, tokens: {tokens:,}", calls=usage.model_calls, tokens=usage.tokens)
+        used += f", {cache_share(usage, self.say)}" if usage.cached_tokens else ""
         return used if usage.cost_usd is None else f"{used}, ${usage.cost_usd:.4f}"
 
     def _left_out(self, receipt: Receipt) -> list[str]:
@@ -195,3 +196,8 @@ def receipt_markdown(receipt: Receipt, settings: Settings) -> str:
         fence(receipt.graph, "mermaid") if "-->" in receipt.graph else "",
         writer.receipt(receipt),
     )
+
+
+def cache_share(usage: Usage, say: Speaker) -> str:
+    share = usage.cached_tokens / max(usage.input_tokens, usage.cached_tokens)
+    return say("{share:.0%} of the input was cached", share=share)

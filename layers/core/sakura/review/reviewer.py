@@ -4,26 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sakura.agent.diffs import DiffReader
-from sakura.agent.loop import PartlyGood, TooLarge, converse, room
+from sakura.agent.loop import Agent, PartlyGood, TooLarge, converse, room
 from sakura.agent.session import Session
-from sakura.agent.tools import Tool, ToolError
+from sakura.agent.tools import Finish, Tool, ToolError
 from sakura.change.render import render_diff
 from sakura.errors import ModelFailed
 from sakura.model.tokens import estimate
 from sakura.ports.files import Snapshot
-from sakura.review.answers import SUBMIT_REVIEW, Claim, Submitted
+from sakura.review.answers import SUBMIT_REVIEW, SUBMIT_VERDICTS, Claim, Submitted
 from sakura.review.batches import halves
 from sakura.review.examine import examine
 from sakura.review.plan import Batch, Plan, Reading
 from sakura.text.prompts import instructions, render
 
+REVIEWER = Agent("review", role="main", reasons=True)
 MOST_PAGE_TOKENS = 12_000
 
 
 def prompt_room(plan: Plan, tools: Sequence[Tool]) -> int:
     """The tokens that are left for a batch's prompt, after the instructions and the tools."""
     offered = _offered(plan, tools, diff_reader(plan, tools))
-    return max(room(plan.settings, "review", system_prompt(plan), offered, SUBMIT_REVIEW) - estimate(_task(plan)), 0)
+    return max(room(plan.settings, REVIEWER, system_prompt(plan), offered, _finish(plan)) - estimate(_task(plan)), 0)
 
 
 def system_prompt(plan: Plan) -> str:
@@ -32,7 +33,7 @@ def system_prompt(plan: Plan) -> str:
 
 
 def diff_reader(plan: Plan, tools: Sequence[Tool]) -> DiffReader:
-    page = (room(plan.settings, "review", system_prompt(plan), tools) - estimate(_task(plan))) // 6
+    page = (room(plan.settings, REVIEWER, system_prompt(plan), tools) - estimate(_task(plan))) // 6
     return DiffReader(plan.diffs, min(page, MOST_PAGE_TOKENS))
 
 
@@ -42,6 +43,10 @@ def _has_tools(plan: Plan) -> bool:
 
 def _offered(plan: Plan, tools: Sequence[Tool], reader: DiffReader) -> list[Tool]:
     return [*tools, *reader.tools] if _has_tools(plan) else []
+
+
+def _finish(plan: Plan) -> Finish[Submitted]:
+    return replace(SUBMIT_REVIEW, siblings=(SUBMIT_VERDICTS,) if plan.settings.second_look else ())
 
 
 def _task(plan: Plan) -> str:
@@ -93,10 +98,10 @@ class Reviewer:
                 raise ToolError(f"First read every page of these with get_file_diff, then submit again: {paths[:20]}")
 
         prompt = [plan.shared, _task(plan), self._shown(batch), closing]
-        tools, finish = _offered(plan, self.tools, reader), replace(SUBMIT_REVIEW, check=all_opened)
+        tools, finish = _offered(plan, self.tools, reader), replace(_finish(plan), check=all_opened)
         unread: dict[str, str] = {}
         try:
-            answer = await converse(self.session, "review", system_prompt(plan), prompt, tools, finish)
+            answer = await converse(self.session, REVIEWER, system_prompt(plan), prompt, tools, finish)
         except PartlyGood as failure:
             # One malformed finding must not lose the others, and must not pass unnoticed either.
             answer = failure.answer

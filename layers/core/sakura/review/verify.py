@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import batched
 from math import ceil
 
-from sakura.agent.loop import PartlyGood, TooLarge, converse
+from sakura.agent.loop import Agent, PartlyGood, TooLarge, converse
 from sakura.errors import ModelFailed
 from sakura.memory.guides import nearest_guides
 from sakura.memory.recall import Recall
@@ -19,6 +19,7 @@ from sakura.review.reviewer import Reviewer, diff_reader, prompt_room, system_pr
 from sakura.review.surroundings import CONTEXT_LINES, surroundings
 from sakura.text.prompts import render
 
+VERIFIER = Agent("verify", role="main", reasons=True)
 MOST_AT_ONCE = 30
 """The verdicts on more findings than this may not fit one answer."""
 
@@ -43,7 +44,7 @@ class SecondLook:
             [*reviewer.tools, *diff_reader(reviewer.plan, reviewer.tools).tools],
         )
         try:
-            answer = await converse(reviewer.session, "verify", system, prompt, tools, verdicts_on(len(findings)))
+            answer = await converse(reviewer.session, VERIFIER, system, prompt, tools, verdicts_on(len(findings)))
         except ModelFailed as failure:
             if isinstance(failure, TooLarge) and len(findings) > 1:
                 middle = len(findings) // 2

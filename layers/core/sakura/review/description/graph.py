@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Collection
 
-from sakura.agent.loop import converse, room
+from sakura.agent.loop import Agent, converse, room
 from sakura.agent.session import Session
 from sakura.errors import ModelFailed
 from sakura.model.tokens import estimate
@@ -15,6 +15,7 @@ from sakura.review.threads.history import DescribedBlock
 from sakura.text.lines import shorten
 from sakura.text.prompts import instructions, render
 
+LINKER = Agent("graph")
 type Link = tuple[str, str, str]
 
 MOST_LINKS = 100
@@ -41,11 +42,11 @@ async def find_links(session: Session, plan: Plan, previous: DescribedBlock) -> 
     paths = list(dict.fromkeys([*(diff.path for diff in considered if diff.status != "deleted"), *importers]))
     diffs = unseen(considered, previous.seen)
     system = instructions("sakura.review.description", "links.jinja", plan.settings.output_language)
-    size = min(room(plan.settings, "graph", system) - estimate("\n".join(paths)) - 100, PART_TOKENS)
+    size = min(room(plan.settings, LINKER, system) - estimate("\n".join(paths)) - 100, PART_TOKENS)
 
     async def ask(part: list[str]) -> list[Link]:
         prompt = render("sakura.review.description", "links_input.jinja", paths=paths, diffs=part)
-        return parse_links(await converse(session, "graph", system, prompt), paths)
+        return parse_links(await converse(session, LINKER, system, prompt), paths)
 
     found = await asyncio.gather(*map(ask, diff_parts(diffs, max(size, LEAST_TOKENS))))
     read_again = {diff.path for diff in diffs}

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 
-from sakura.agent.loop import TooLarge, converse, room
+from sakura.agent.loop import Agent, TooLarge, converse, room
 from sakura.agent.session import Session
 from sakura.change.diff import FileDiff
 from sakura.change.render import render_diff, split_diff
@@ -15,6 +15,7 @@ from sakura.text.lines import shorten
 from sakura.text.packing import pack
 from sakura.text.prompts import instructions, render
 
+SUMMARISER = Agent("summary")
 MOST_CHARS = 6000
 PART_TOKENS = 60_000
 LEAST_TOKENS = 500
@@ -27,7 +28,7 @@ async def write_summary(session: Session, plan: Plan, previous: DescribedBlock) 
     text = previous.text
     if diffs := unseen(plan.diffs, previous.seen):
         system = instructions("sakura.review.description", "summary.jinja", plan.settings.output_language)
-        size = min(room(plan.settings, "summary", system) - estimate(plan.title + text) - 200, PART_TOKENS)
+        size = min(room(plan.settings, SUMMARISER, system) - estimate(plan.title + text) - 200, PART_TOKENS)
         text = await _summarise(session, system, plan.title, text, diffs, max(size, LEAST_TOKENS))
     return DescribedBlock(seen=tuple(map(fingerprint, plan.diffs)), text=shorten(text, MOST_CHARS))
 
@@ -50,7 +51,7 @@ async def _summarise(
     async def ask(texts: list[str], *, merging: bool, last: bool) -> str:
         values = {"title": title, "previous": previous if last else "", "texts": texts, "merging": merging}
         return await converse(
-            session, "summary", system, render("sakura.review.description", "summary_input.jinja", **values)
+            session, SUMMARISER, system, render("sakura.review.description", "summary_input.jinja", **values)
         )
 
     groups, merging = diff_parts(diffs, size), False

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from sakura.agent.loop import converse
+from sakura.agent.loop import Agent, converse
 from sakura.errors import ModelFailed
 from sakura.memory.guides import project_knowledge
 from sakura.memory.recall import recall
@@ -19,6 +19,7 @@ from sakura.text.lines import shorten
 from sakura.text.markdown import defuse, marker, plain
 from sakura.text.prompts import instructions, render
 
+REPLIER = Agent("reply", role="main")
 MOST_COMMENTS, MOST_CHARS = 10, 3000
 
 
@@ -72,4 +73,4 @@ async def _answer(project: Project, job: Job, pull: Pull, thread: Thread, findin
     async with open_session(project, job.id, settings) as session:
         tools = await agent_tools(project, session, head, trusted, [])
         system = instructions("sakura.review.threads", "reply.jinja", settings.output_language)
-        return await converse(session, "reply", system, prompt, tools)
+        return await converse(session, REPLIER, system, prompt, tools)
