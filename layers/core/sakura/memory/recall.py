@@ -48,16 +48,25 @@ class Recall:
 
     def prompt(self, paths: Collection[str] | None, query: str = "", *, max_tokens: float = math.inf) -> str:
         """Render the best entries within `max_chars`, or nothing. `query` is the question or the diff at hand."""
-        parts = [render("sakura.memory", "recall.jinja")]
-        chars, tokens = self.max_chars - len(parts[0]), max_tokens - estimate(parts[0])
+        parts = self._fitting(paths, query, max_tokens)
+        return "".join([render("sakura.memory", "recall.jinja"), *parts.values()]) if parts else ""
+
+    def left_out(self, paths: Collection[str] | None, query: str = "") -> list[str]:
+        """Name the entries that apply, and that `prompt` has no room for."""
+        shown = self._fitting(paths, query, math.inf)
+        return [entry.name for entry in self.applying(paths) if entry.file not in shown]
+
+    def _fitting(self, paths: Collection[str] | None, query: str, max_tokens: float) -> dict[str, str]:
+        heading, parts = render("sakura.memory", "recall.jinja"), {}
+        chars, tokens = self.max_chars - len(heading), max_tokens - estimate(heading)
         for entry in self.ranked(paths, query):
             # No single long entry may crowd out all the others.
             text = shorten(entry.content, max(self.max_chars // 2, 200))
             part = "\n\n" + render("sakura.memory", "entry.jinja", entry=entry, text=text)
             if len(part) <= chars and (cost := estimate(part)) <= tokens:
-                parts.append(part)
+                parts[entry.file] = part
                 chars, tokens = chars - len(part), tokens - cost
-        return "".join(parts) if len(parts) > 1 else ""
+        return parts
 
 
 async def recall(trusted: Snapshot, settings: Settings, *, before: Snapshot | None = None) -> Recall:
@@ -80,7 +89,10 @@ async def recall(trusted: Snapshot, settings: Settings, *, before: Snapshot | No
 
 
 def applies(entry: Entry, paths: Iterable[str]) -> bool:
-    return not entry.paths or any(map(_matcher(entry.paths), paths))
+    """Whether the entry holds for any of the files."""
+    if not (entry.paths or entry.except_in):
+        return True
+    return any((not entry.paths or _matcher(entry.paths)(path)) and not entry.excepts(path) for path in paths)
 
 
 async def stale_entries(entries: Sequence[Entry], snapshot: Snapshot) -> list[Entry]:

@@ -69,7 +69,21 @@ async def with_batches(
         return batch.model_copy(update=update)
 
     complete = [await with_context(index, batch) for index, batch in enumerate(batches)]
-    return plan.model_copy(update={"shared": shared, "batches": tuple(complete)})
+    warnings = (*plan.warnings, *_entries_left_out(plan, batches, memory))
+    return plan.model_copy(update={"shared": shared, "batches": tuple(complete), "warnings": warnings})
+
+
+def _entries_left_out(plan: Plan, batches: Sequence[Batch], memory: Recall) -> list[str]:
+    """Return a warning that counts the entries which apply to a batch and did not fit its prompt, if there are any."""
+    say, diffs = plan.settings.say, ([plan.by_path[path] for path in batch.paths] for batch in batches)
+    names = {name for each in diffs if each for name in memory.left_out([diff.path for diff in each], _gist(each))}
+    warning = say(
+        "Memory entries that apply but did not fit the prompt: {count} ({names}). See {setting}.",
+        count=len(names),
+        names=shorten(", ".join(sorted(names)), 200),
+        setting="sakura_memory.entries.max_prompt_chars",
+    )
+    return [warning] if names else []
 
 
 async def _with_room_used(diffs: list[FileDiff], head: Snapshot, room: int) -> list[FileDiff]:

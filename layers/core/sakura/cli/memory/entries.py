@@ -78,6 +78,7 @@ async def list_command(call: Invocation, category: str | None) -> None:
         held_back = {entry.file: "stale" for entry in await stale_entries(entries, snapshot)}
     least = settings.sakura_memory.entries.min_confidence
     held_back |= {entry.file: "low confidence" for entry in entries if entry.confidence < least}
+    held_back |= {entry.file: "tentative" for entry in entries if entry.tentative}
     call.warn(*(f"{path} is broken: {error}" for path, error in loaded.broken))
     listed = {
         "entries": [entry.as_json() | {"held_back": held_back.get(entry.file)} for entry in entries],

@@ -44,7 +44,8 @@ class SavedEntry:
 
     @property
     def changes(self) -> list[Change]:
-        changes = [Change(action="added" if self.created else "updated", name=self.entry.name)]
+        reason = "tentative, until it is asked for again" if self.entry.tentative else ""
+        changes = [Change(action="added" if self.created else "updated", name=self.entry.name, reason=reason)]
         if self.evicted:
             reason = f"{self.entry.category} is full, and it was the least recently updated"
             changes.append(Change(action="evicted", name=self.evicted.name, reason=reason))
@@ -68,7 +69,8 @@ class Entries:
 
     def confident(self, settings: Settings) -> list[Entry]:
         """The entries with enough confidence for a model to be shown them."""
-        return [entry for entry in self.entries if entry.confidence >= settings.sakura_memory.entries.min_confidence]
+        least = settings.sakura_memory.entries.min_confidence
+        return [entry for entry in self.entries if entry.confidence >= least and not entry.tentative]
 
     def get(self, name: str) -> Entry | None:
         return find_entry(self.entries, name)
@@ -87,7 +89,7 @@ class Entries:
         entry = _updated(old, draft, limits.min_confidence) if old else self._placed(draft)
         if len(format_entry(entry).encode()) > MAX_BYTES:
             raise InputError(f"an entry holds at most {MAX_BYTES:,} bytes; put a long text in .sakura/docs/")
-        evicted = None if old and old.category == entry.category else self._evict(entry, limits.max_per_category)
+        evicted = None if old and _rivals(old, entry) else self._evict(entry, limits.max_per_category)
         self.put(entry)
         return SavedEntry(entry, created=old is None, evicted=evicted)
 
@@ -111,7 +113,7 @@ class Entries:
         """What to commit (None: delete), with the index if it is out of date. A broken file is never among them."""
         files: dict[str, str | None] = {path: None for path in self._loaded if path not in self._current}
         files |= {path: format_entry(entry) for path, entry in self._current.items() if entry != self._loaded.get(path)}
-        index = format_index(self.entries)
+        index = format_index([entry for entry in self.entries if not entry.tentative])
         outdated = self._index.blob != blob_id(index.encode()) if self._index else bool(self._current)
         if outdated and not any(path.casefold() == INDEX.casefold() for path, _ in self.broken):
             files[INDEX] = index
@@ -131,16 +133,27 @@ class Entries:
 
     def _evict(self, newcomer: Entry, limit: int) -> Entry | None:
         """Remove one entry if the newcomer's category is full. One that people overfilled is not cut in one go."""
-        others = [entry for entry in self.entries if entry.category == newcomer.category]
+        others = [entry for entry in self.entries if _rivals(entry, newcomer)]
         if len(others) < limit:
             return None
-        movable = [entry for entry in others if not (entry.protected if newcomer.learned else entry.pinned)]
+        movable = [entry for entry in others if _may_evict(newcomer, entry)]
         if not movable:
             raise InputError(
                 f"{newcomer.category} already holds {len(others)} entries, and none may be evicted: "
                 "forget one, or raise sakura_memory.entries.max_per_category"
             )
         return self._current.pop(min(movable, key=lambda entry: entry.touched).file)
+
+
+def _rivals(one: Entry, other: Entry) -> bool:
+    """Whether the two take the same room. Tentative lessons have their own, so that they never evict a rule."""
+    return (one.category, one.tentative) == (other.category, other.tentative)
+
+
+def _may_evict(newcomer: Entry, entry: Entry) -> bool:
+    if not newcomer.learned:
+        return not entry.pinned
+    return not (entry.protected if newcomer.stated else entry.stated)
 
 
 async def load_entries(snapshot: Snapshot) -> Entries:
@@ -210,7 +223,8 @@ def _updated(old: Entry, draft: Entry, min_confidence: float) -> Entry:
     fields = {key: getattr(draft, key) for key in draft.model_fields_set - {"name", "file", "created_at"}}
     if wording(draft.content) != wording(old.content):
         fields.setdefault("description", "")  # it described the old text
-    if not draft.learned and old.confidence < min_confidence:
+    if not draft.learned and (old.tentative or old.confidence < min_confidence):
+        fields["tentative_until"] = None
         fields.setdefault("confidence", draft.confidence)  # a person who says it again wants it heard
     sources = tuple(dict.fromkeys(old.sources + draft.sources))
     author = draft.author if draft.author or old.learned else old.author

@@ -23,6 +23,8 @@ class Credit(Stored):
     number: int
     counts: dict[str, Counts]
     """By the entry's name."""
+    dismissed_in: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """The file of each dismissal, by the entry's name. One where the entry has an exception does not count."""
 
 
 class Studied(Stored):
@@ -57,10 +59,15 @@ class Outcomes:
             if new.outcome != (old.outcome if old else "open"):
                 moved.update(new.finding.memory)
         if moved:  # first, since after a crash it is the outcomes that tell what is left to do
-            counts = {name: _count(name, (known | news).values()) for name in moved}
+            acts = {name: _acts(name, (known | news).values()) for name in moved}
+            counts = {name: Counts.model_validate(Counter(act.outcome for act in acts[name])) for name in moved}
+            places = {
+                name: tuple(act.finding.path for act in acts[name] if act.outcome == "dismissed") for name in moved
+            }
 
             def add(old: Credit | None) -> Credit:
-                return Credit(number=number, counts=(old.counts if old else {}) | counts)
+                old = old or Credit(number=number, counts={})
+                return Credit(number=number, counts=old.counts | counts, dismissed_in=old.dismissed_in | places)
 
             await self.store.update(f"credit/{number}", Credit, add)
         for id_, outcome in news.items():
@@ -99,16 +106,18 @@ def credited(entries: Sequence[Entry], credits_: Iterable[Credit]) -> list[Entry
         for name, counts in credit.counts.items():
             if entry := find_entry(by_file.values(), name):
                 old = (entry.track_record or TrackRecord(start=entry.confidence)).standing_at(entry.confidence)
-                if (new := old.counting(credit.number, counts)) != old:
+                excused = sum(map(entry.excepts, credit.dismissed_in.get(name, ())))
+                counted = counts.model_copy(update={"dismissed": counts.dismissed - excused})
+                if (new := old.counting(credit.number, counted)) != old:
                     by_file[entry.file] = entry.model_copy(update={"track_record": new, "confidence": new.confidence})
     return list(by_file.values())
 
 
-def _count(name: str, outcomes: Iterable[Outcome]) -> Counts:
-    # One thumbs-down on a review dismisses every finding in its body, and counts once.
+def _acts(name: str, outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Return an outcome for each thing that people did about an entry. A thumbs-down on a whole review is one."""
     acts = {
-        (outcome.outcome, outcome.url if outcome.outcome == "dismissed" else outcome.finding.id)
+        (outcome.outcome, outcome.url if outcome.outcome == "dismissed" else outcome.finding.id): outcome
         for outcome in outcomes
         if name in outcome.finding.memory
     }
-    return Counts.model_validate(Counter(kind for kind, _ in acts))
+    return list(acts.values())

@@ -6,14 +6,15 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any, Self
 
-from pydantic import ConfigDict, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from sakura.errors import InputError
 from sakura.memory.entries import fields as typed
 from sakura.memory.entries.header import as_written, blocks_of, comments_in, format_field
 from sakura.memory.entries.track_record import TrackRecord
 from sakura.memory.folder import ENTRIES
-from sakura.records import Record
+from sakura.records import Record, now
+from sakura.text.globs import matcher
 from sakura.text.lines import shorten
 from sakura.text.yaml import load_yaml
 
@@ -21,10 +22,13 @@ INDEX = f"{ENTRIES}MEMORY.md"
 SAKURA = "sakura"
 """The `author` of what Sakura wrote on its own. Any other author, or none, is a person."""
 MAX_BYTES = 100_000
+TENTATIVE_CONFIDENCE = 0.2
+"""The most that a tentative lesson has. A person who sets more has made it a rule."""
 
 _HEADER = re.compile(r"\A\s*-{3,}[ \t]*\n(?P<fields>.*?)^(?:-{3,}|\.{3})[ \t]*$", re.DOTALL | re.MULTILINE)
 _OPEN_HEADER = re.compile(r"\A\s*-{3,}[ \t]*\n")
 _CONFLICT = re.compile(r"^<{7} .*^>{7} ", re.DOTALL | re.MULTILINE)
+_GUIDE = re.compile(r"[^:]+\.md", re.IGNORECASE)
 _SEAL = "sakura_wrote"
 """The key under which Sakura notes a hash of its own words. Once they differ, the entry is a person's."""
 _SPELLINGS = {"tag": "tags", "path": "paths", "source": "sources"}
@@ -35,6 +39,14 @@ class Evidence(Record):
 
     path: typed.FilePath
     quote: str = Field("", coerce_numbers_to_str=True)
+
+
+class Exemption(Record):
+    """A place where maintainers have said that the entry does not hold."""
+
+    paths: typed.Paths
+    reason: typed.OneLine = ""
+    source: typed.OneLine = ""
 
 
 class Entry(Record):
@@ -49,6 +61,7 @@ class Entry(Record):
     tags: typed.Tags = ()
     paths: typed.Paths = ()
     """Where it applies, in the patterns of .gitignore. None: everywhere."""
+    except_in: tuple[Exemption, ...] = ()
     sources: typed.Sources = ()
     evidence: tuple[Evidence, ...] = ()
     check: Any = None
@@ -62,6 +75,8 @@ class Entry(Record):
     """With the id, the work that a script or an agent was doing when it saved the entry."""
     created_at: typed.Moment | None = None
     updated_at: typed.Moment | None = None
+    tentative_until: typed.Moment | None = None
+    """For a request that was made once: when it is forgotten, unless it is made again."""
     track_record: TrackRecord | None = None
 
     content: str
@@ -87,11 +102,12 @@ class Entry(Record):
             raise ValueError("an entry needs some text")
         return re.sub(r"\r\n?", "\n", typed.readable(content)).strip()
 
-    @field_validator("evidence", mode="before")
+    @field_validator("evidence", "except_in", mode="before")
     @classmethod
-    def _as_list(cls, evidence: object) -> list[object]:
-        items = evidence if isinstance(evidence, list | tuple) else [evidence]
-        items = [{"path": item} if isinstance(item, str) else item for item in items if item]
+    def _as_list(cls, written: object, info: ValidationInfo) -> list[object]:
+        items = written if isinstance(written, list | tuple) else [written]
+        key = "path" if info.field_name == "evidence" else "paths"
+        items = [{key: item} if isinstance(item, str) else item for item in items if item]
         return [typed.lower_keys(item) if isinstance(item, dict) else item for item in items]
 
     @property
@@ -102,6 +118,24 @@ class Entry(Record):
     def protected(self) -> bool:
         """Whether Sakura must not evict, retire or reword it on its own."""
         return self.pinned or not self.learned
+
+    @property
+    def stated(self) -> bool:
+        """Whether a person wrote it or a guide states it. Such a rule never goes quiet without a word."""
+        return self.protected or any(map(_GUIDE.fullmatch, self.sources))
+
+    @property
+    def tentative(self) -> bool:
+        """Whether it is a lesson that may be a one-off, and so reaches no review."""
+        return bool(self.tentative_until) and not self.protected and self.confidence <= TENTATIVE_CONFIDENCE
+
+    @property
+    def expired(self) -> bool:
+        return self.tentative and self.tentative_until is not None and self.tentative_until < now()
+
+    def excepts(self, path: str) -> bool:
+        """Whether maintainers have said that it does not hold for this file."""
+        return any(matcher(exemption.paths)(path) for exemption in self.except_in)
 
     @property
     def summary(self) -> str:
