@@ -35,7 +35,20 @@ async def use(snapshot, name, **arguments):
     return await tool.run(tool.arguments(**arguments))
 
 
-@pytest.mark.parametrize("path", ["src/cart.py", "./src/cart.py", "src\\cart.py", "/src/cart.py", "src/web/../cart.py"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "src/cart.py",
+        "Cart.py",
+        "lib/cart.py",
+        "b/src/cart.py",
+        "src/cart",
+        "./src/cart.py",
+        "src\\cart.py",
+        "/src/cart.py",
+        "src/web/../cart.py",
+    ],
+)
 async def test_a_file_is_read_with_line_numbers_however_its_path_is_spelt(snapshot, path):
     expected = "src/cart.py, lines 1-2 of 2\n1 def total(items):\n2     return sum(items)"
     assert await use(snapshot, "read_file", path=path) == expected
@@ -48,7 +61,7 @@ async def test_a_file_is_read_with_line_numbers_however_its_path_is_spelt(snapsh
         ({"path": "src\\..\\..\\outside"}, "outside the repository"),
         ({"path": "link/file"}, "not found"),
         ({"path": "src/../.sakura/memory.md"}, "not found"),
-        ({"path": "Cart.py"}, "Did you mean src/cart.py"),
+        ({"path": "src/carts.py"}, "Did you mean src/cart.py"),
         ({"path": "src"}, "is a folder"),
         ({"path": "dump.sql"}, "1,000,000,000 bytes"),
         ({"path": "src/cart.py", "start_line": 9}, "lines 1 to 2"),
@@ -79,7 +92,9 @@ async def test_following_the_pages_gives_every_line_once(snapshot):
 
 async def test_a_very_long_line_is_cut_and_a_match_in_it_is_shown_in_its_place(snapshot):
     assert len(await use(snapshot, "read_file", path="min.js")) < 5000
-    assert re.match(r"min\.js:1: x{100}needley+…", await use(snapshot, "search_in_files", query="needle"))
+    assert re.match(
+        r"min\.js:1: x{100}needley+…", await use(snapshot, "search_in_files", query="needle", glob="min.js")
+    )
 
 
 async def test_a_folder_lists_its_folders_first_and_nothing_hidden(snapshot):
@@ -111,3 +126,71 @@ async def test_search_says_what_it_left_out(snapshot):
     assert "more matches" in found
     many.whole = False
     assert "Only 100 of 150 files" in await use(many, "search_in_files", query="y")
+
+
+async def test_a_wrong_path_with_several_matches_is_not_guessed_and_a_closed_file_has_no_stand_in():
+    files = HeldSnapshot({"a/x/util.py": "1", "b/y/util.py": "2", "docs/memory.md": "3", ".sakura/memory.md": "4"})
+    assert (await use(files, "read_file", path="src/y/util.py")).startswith("b/y/util.py, lines")
+    with pytest.raises(ToolError, match=r"Did you mean a/x/util\.py or b/y/util\.py"):
+        await use(files, "read_file", path="util.py")
+    with pytest.raises(ToolError, match="not found"):
+        await use(files, "read_file", path=".sakura/memory.md")
+
+
+async def test_a_file_can_be_read_as_it_was_before_the_change():
+    base = HeldSnapshot({"cart.py": "old", "gone.py": "lost", "x/new.py": "other", ".env": "KEY=1"})
+    head = HeldSnapshot({"cart.py": "new", "new.py": "added", "x/gone.py": "other"})
+    read = reading_tools(head, hidden=lambda path: path == ".env", base=base)[0]
+
+    async def shown(path, **more):
+        return await read.run(read.arguments(path=path, **more))
+
+    assert await shown("cart.py", base=True) == "cart.py before the change, lines 1-1 of 1\n1 old"
+    assert (await shown("cart.py")).endswith("1 new")
+    for path, base, advice in [
+        ("gone.py", False, "base=true"),
+        ("new.py", True, "not there"),
+        (".env", True, "not found"),
+    ]:
+        with pytest.raises(ToolError, match=advice):
+            await shown(path, base=base)
+
+
+async def test_search_takes_a_regex_context_and_files_to_exclude():
+    files = HeldSnapshot({"a.py": "one\n  def total():\n  def Tax():\nfour\nfive\n", "a_test.py": "def total():\n"})
+    found = await use(files, "search_in_files", query=r"def t\w+\(", regex=True, context=1, exclude="*_test.py")
+    assert found == "1- one\na.py:2:   def total():\na.py:3:   def Tax():\n4- four"
+    with pytest.raises(ToolError, match="no regular expression"):
+        await use(files, "search_in_files", query="total(", regex=True)
+
+
+async def test_a_regex_that_would_run_for_ever_is_stopped(monkeypatch):
+    monkeypatch.setattr("sakura.graph.stoppable.SECONDS", 0.2)
+    with pytest.raises(ToolError, match=r"takes too long on a\.txt"):
+        await use(HeldSnapshot({"a.txt": "a" * 60 + "!"}), "search_in_files", query="(a+)+$", regex=True)
+
+
+@pytest.mark.parametrize("files", [{f"{n:03}.py": "x\n" * 3 for n in range(50)}, {"one.py": "x\n" * 150}])
+async def test_the_pages_of_a_search_give_every_match_once(files):
+    pages = [await use(HeldSnapshot(files), "search_in_files", query="x", page=page) for page in (1, 2, 3)]
+    places = re.findall(r"^(.+:\d+): ", "\n".join(pages), re.MULTILINE)
+    assert len(places) == len(set(places)) == 150
+    assert ["page=" in page for page in pages] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("glob", "searched"),
+    [("", ["app.js"]), ("*.js", ["app.js"]), ("locales/**", ["locales/de.json"]), ("*.min.js", ["app.min.js"])],
+)
+async def test_search_skips_minified_generated_and_locale_files_unless_they_are_named(glob, searched):
+    files = HeldSnapshot(dict.fromkeys(["app.js", "app.min.js", "locales/de.json", "yarn.lock"], "total"))
+    found = await use(files, "search_in_files", query="total", glob=glob)
+    assert re.findall(r"^(.+):1: ", found, re.MULTILINE) == searched
+    assert ("Skipped, as minified, generated or locale files: app.min.js" in found) == (searched == ["app.js"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
+async def test_search_finds_a_word_however_its_file_was_saved(encoding):
+    files = HeldSnapshot({"a.py": "# 这个函数计算购物车里所有商品的总价格\r\ntotal = 1\r\n".encode(encoding)})
+    assert await use(files, "search_in_files", query="total") == "a.py:2: total = 1"
+    assert (await use(files, "search_in_files", query="购物车")).startswith("a.py:1: # 这个")

@@ -111,3 +111,15 @@ async def test_php_includes_count_between_its_tags_alone():
         require 'no.php'; <?php include(dirname(__DIR__) . "/b.php"); require ROOT . 'c.php'; include "$no.php" ?>"""
     files = dict.fromkeys(["web/a.php", "b.php", "c.php", "web/no.php"], "") | {"web/page.php": source}
     assert await imports_of("web/page.php", files) == {"web/a.php", "b.php", "c.php"}
+
+
+@pytest.mark.parametrize("importer", ["lib/x.rb", "lib/x/server.rb", "lib/x/test/case.rb", "app/models/a.rb"])
+@pytest.mark.parametrize("namesake", ["lib/x/test/socket.rb", "lib/x/lib/socket.rb", "test/socket.rb", "socket.rb"])
+async def test_ruby_does_not_take_the_standard_library_for_a_file_that_is_on_no_load_path(importer, namesake):
+    assert await imports_of(importer, {importer: 'require "socket"', namesake: ""}) == set()
+
+
+async def test_a_ruby_test_loads_from_its_own_projects_test_and_lib():
+    files = dict.fromkeys(["lib/gem/test/helper.rb", "lib/gem/lib/shop.rb", "lib/gem/Gemfile"], "")
+    files["lib/gem/test/unit/a_test.rb"] = "require 'helper'\nrequire 'shop'"
+    assert await imports_of("lib/gem/test/unit/a_test.rb", files) == {"lib/gem/test/helper.rb", "lib/gem/lib/shop.rb"}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from sakura.agent.reading import tidy_path
+from sakura.agent.files import likely_paths, tidy_path
 from sakura.agent.tools import Arguments, Tool, ToolError
 from sakura.change.diff import FileDiff
 from sakura.change.render import render_diff, split_diff
@@ -59,6 +59,8 @@ class DiffReader:
         renamed = (diff for diff in self._diffs.values() if diff.old_path == tidy)
         if diff := self._diffs.get(tidy) or next(renamed, None):
             return diff
+        if len(alike := likely_paths(tidy, list(self._diffs))) == 1:
+            return self._diffs[alike[0]]
         raise ToolError(f"{shorten(path, 200)} is not part of this change. list_changed_files names what is.")
 
 

@@ -59,9 +59,13 @@ async def build_graph(
     return graph
 
 
-async def link_files(snapshot: Snapshot, cache: Outlines, read: Collection[str], say: Speaker) -> ImportGraph:
+async def link_files(
+    snapshot: Snapshot, cache: Outlines, read: Collection[str], say: Speaker, among: Collection[str] | None = None
+) -> ImportGraph:
+    """Resolve the imports of the files in `read`, and of those that are cached. `among` limits both."""
     sources = source_files(snapshot)
-    outlines = await cache.of(snapshot, sources, read)
+    wanted = sources if among is None else {path: sources[path] for path in among if path in sources}
+    outlines = await cache.of(snapshot, wanted, read)
     by_language: dict[Language, dict[str, Outline]] = {}
     for path, grammar in sources.items():
         by_language.setdefault(language_for(grammar), {})[path] = outlines.get(path, Outline())
@@ -80,10 +84,16 @@ async def link_files(snapshot: Snapshot, cache: Outlines, read: Collection[str],
     warnings = []
     if large := [path for path in sources if path in read and snapshot.files[path].size > MAX_PARSED_BYTES]:
         warnings.append(say("The graph may miss imports of files over 1 MB: {paths}", paths=_some(large)))
+    if slow := cache.overruns.left_out:
+        warnings.append(overrun_warning(slow, say))
     if manifests.broken:
         paths = _some(manifests.broken)
         warnings.append(say("The graph may miss imports, as these build files cannot be read: {paths}", paths=paths))
     return ImportGraph(imports, references, outlines, tuple(warnings))
+
+
+def overrun_warning(paths: Collection[str], say: Speaker) -> str:
+    return say("Parsing took too long, so imports and definitions were not followed in: {paths}", paths=_some(paths))
 
 
 def _others(path: str, targets: Iterable[str | None]) -> set[str]:

@@ -1,9 +1,8 @@
 """What a change does to the import graph: the edges it adds and removes, the files it reaches, the cycles it closes."""
 
-import asyncio
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 from sakura.change.diff import FileDiff
 from sakura.graph.broken import broken_imports
@@ -11,11 +10,15 @@ from sakura.graph.build import ENGLISH, ImportGraph, link_files
 from sakura.graph.cycles import Ends, new_cycles
 from sakura.graph.languages.cargo import submodule_folder
 from sakura.graph.paths import within
-from sakura.graph.sources import Outlines, source_files
+from sakura.graph.selection import Selection
+from sakura.graph.sources import Outlines
 from sakura.ports.files import Snapshot
 from sakura.records import Record
 from sakura.storage.store import Store
 from sakura.text.translation import Speaker
+
+CYCLE_SEARCH_FILES = 200
+"""In a large repository, how many more files are parsed to see whether a new import leads back to its file."""
 
 type Status = Literal["added", "modified", "deleted", "renamed", "unchanged"]
 type EdgeStatus = Literal["kept", "new", "removed", "broken"]
@@ -80,6 +83,48 @@ class Undone:
         return (await self._base.read(old) if old else {}) | (await self._head.read(rest) if rest else {})
 
 
+class _Compared(NamedTuple):
+    before: ImportGraph
+    after: ImportGraph
+    cycles: list[tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class _Sides:
+    """A repository before and after a change."""
+
+    before: Snapshot
+    after: Snapshot
+    moved: Mapping[str, str]
+    cache: Outlines
+    say: Speaker
+
+    async def compare(self, read: Collection[str], among: Collection[str] | None) -> _Compared:
+        before = _renamed(await link_files(self.before, self.cache, read, self.say, among), self.moved)
+        after = await link_files(self.after, self.cache, read, self.say, among)
+        return _Compared(before, after, new_cycles(_without_submodules(before), _without_submodules(after)))
+
+    async def compare_selected(self, selection: Selection) -> _Compared:
+        """Compare the selected files, and as many more as it takes to tell whether a new import closes a cycle."""
+        before, after, cycles = compared = await self.compare(selection.paths, selection.paths)
+        if selection.is_complete:
+            return compared
+        imported = set().union(*after.imports.values())
+        added = {
+            path: after.imports[path] - before.imports.get(path, set()) for path in after.imports.keys() & imported
+        }
+        if not cycles and any(added.values()):
+            reached = await selection.follow(set().union(*added.values()), CYCLE_SEARCH_FILES)
+            if any(added[path] for path in reached & added.keys()):
+                cycles = (compared := await self.compare(selection.paths, selection.paths)).cycles
+        # A cycle is not new if its ends reached each other before, through files that may not have been parsed.
+        for most in (CYCLE_SEARCH_FILES, None):
+            if cycles:
+                await selection.follow({path for cycle in cycles for path in cycle}, most)
+                cycles = (compared := await self.compare(selection.paths, selection.paths)).cycles
+        return compared
+
+
 async def graph_change(
     diffs: Sequence[FileDiff], base: Snapshot, head: Snapshot, store: Store, *, say: Speaker = ENGLISH
 ) -> ChangeGraph:
@@ -90,20 +135,19 @@ async def graph_change(
     moved = {diff.old_path: diff.path for diff in diffs if diff.status == "renamed" and diff.old_path}
     touched = nodes.keys() | moved.keys()
 
-    cache, undone = Outlines(store), Undone(head, base, touched)
-    # The head is parsed while the base's files are on their way.
-    _, after = await asyncio.gather(
-        cache.of(undone, source_files(undone), touched),
-        link_files(head, cache, head.files if head.whole else touched, say),
-    )
-    before = _renamed(await link_files(undone, cache, touched, say), moved)
+    cache = Outlines(store)
+    sides = _Sides(Undone(head, base, touched), head, moved, cache, say)
+    if head.whole:
+        selection = await Selection.of(head, sides.before, touched, cache)
+        before, after, cycles = await sides.compare_selected(selection)
+    else:
+        before, after, cycles = await sides.compare(touched, among=None)
     broken: set[Ends] = set()
     if gone := touched - head.files.keys():
-        restored = await link_files(Undone(head, base, gone), cache, (), say)
+        restored = await link_files(Undone(head, base, gone), cache, (), say, {*after.outlines, *gone})
         broken = {(path, moved.get(old, old)) for path, old in broken_imports(after, restored, gone, nodes)}
     await cache.save()
 
-    cycles = new_cycles(_without_submodules(before), _without_submodules(after))
     edges = list(_edges(before, after, nodes, broken))
     others = {path for edge in edges for path in (edge.importer, edge.imported)}.union(*cycles) - nodes.keys()
     nodes |= {path: Node(path=path, status="unchanged") for path in others}

@@ -31,6 +31,7 @@ class Manifests:
     def __init__(self, snapshot: Snapshot) -> None:
         self.files = snapshot.files
         self.broken: set[str] = set()
+        self.consulted: set[str] = set()
         self._snapshot = snapshot
         self._by_name: dict[str, list[str]] = {}
         for path in self.files:
@@ -42,10 +43,12 @@ class Manifests:
         matches = re.compile(pattern).fullmatch
         paths = [path for name in filter(matches, self._by_name) for path in self._by_name[name]]
         paths.sort(key=lambda path: (path.count("/"), path))
+        self.consulted.update(paths)
         return paths if self._snapshot.whole else paths[:MAX_REMOTE_FILES]
 
     async def texts(self, paths: Iterable[str]) -> dict[str, str]:
         wanted = [path for path in paths if path in self.files and self.files[path].mode != "symlink"]
+        self.consulted.update(wanted)
         self.broken.update(path for path in wanted if self.files[path].size > MAX_BYTES)
         wanted = [path for path in wanted if path not in self.broken]
         texts = {path: decode(data) async for path, data in stream(self._snapshot, wanted)} if wanted else {}

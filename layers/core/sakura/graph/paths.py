@@ -30,6 +30,11 @@ def ancestors(path: str) -> Iterator[str]:
         yield path
 
 
+def distance(one: str, other: str) -> int:
+    """Count the steps up and down from one file's folder to another's."""
+    return len(set(ancestors(one)) ^ set(ancestors(other)))
+
+
 def folders_of(paths: Iterable[str]) -> set[str]:
     return {folder for home in set(map(parent, paths)) for folder in (home, *ancestors(home))}
 

@@ -1,21 +1,22 @@
 """Which files are source code, and their outlines: parsed once, then kept by blob."""
 
-import asyncio
 import json
 import zlib
 from collections.abc import Collection, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from itertools import islice
 from typing import cast
 
 from sakura.graph.manifests import is_installed
 from sakura.graph.outline import Language, Outline
+from sakura.graph.stoppable import Overruns
 from sakura.graph.syntax import language_of
 from sakura.ports.files import Snapshot
-from sakura.ports.snapshots import stream
+from sakura.ports.snapshots import CHUNK_BYTES
 from sakura.storage.store import Store
 from sakura.text.encoding import decode
+from sakura.text.packing import pack
 
 CACHE_VERSION = 1
 """Raise it whenever a language's `outline` would give another answer for the same text."""
@@ -44,15 +45,21 @@ _MODULES = {
 }
 
 
+@lru_cache(maxsize=100_000)
 def grammar_of(path: str) -> str | None:
     """The grammar to parse a file with, or None if its imports are not read."""
     grammar = "component" if path.endswith(_COMPONENTS) else language_of(path)
     return grammar if grammar in _MODULES and not is_installed(path) else None
 
 
+def module_of(grammar: str) -> str:
+    """Return the name of the module in `languages` that reads a grammar's imports."""
+    return _MODULES[grammar]
+
+
 @cache
 def language_for(grammar: str) -> Language:
-    return cast(Language, import_module(f"sakura.graph.languages.{_MODULES[grammar]}"))
+    return cast(Language, import_module(f"sakura.graph.languages.{module_of(grammar)}"))
 
 
 def source_files(snapshot: Snapshot) -> dict[str, str]:
@@ -70,6 +77,8 @@ class Outlines:
         self._known: dict[str, Outline] | None = None
         self._used: dict[str, Outline] = {}
         self._grown = False
+        self._tried: set[str] = set()
+        self.overruns = Overruns()
 
     async def of(self, snapshot: Snapshot, sources: Mapping[str, str], read: Collection[str]) -> dict[str, Outline]:
         """The outlines of the `sources` that are cached or among `read`."""
@@ -80,15 +89,28 @@ class Outlines:
         unknown = {
             key: path
             for path, key in keys.items()
-            if key not in self._known and path in read and snapshot.files[path].size <= MAX_FILE_BYTES
+            if path in read
+            and key not in self._known
+            and key not in self._tried
+            and snapshot.files[path].size <= MAX_FILE_BYTES
         }
-        if unknown:
-            async for path, data in stream(snapshot, unknown.values()):
-                self._known[keys[path]] = language_for(sources[path]).outline(_start_of(data), sources[path])
-                self._grown = True
-                await asyncio.sleep(0)  # parsing a repository takes long enough to starve other tasks
+        parsed = await self._parse(snapshot, {path: sources[path] for path in unknown.values()})
+        self._known |= {keys[path]: outline for path, outline in parsed.items()}
+        self._tried.update(unknown)
+        self._grown |= bool(parsed)
         self._used |= {key: self._known[key] for key in keys.values() if key in self._known}
         return {path: self._known[key] for path, key in keys.items() if key in self._known}
+
+    async def _parse(self, snapshot: Snapshot, grammars: Mapping[str, str]) -> dict[str, Outline]:
+        outlines: dict[str, Outline] = {}
+        for paths in pack(grammars, lambda path: snapshot.files[path].size, CHUNK_BYTES):
+            contents = await snapshot.read(paths)
+            for grammar in {grammars[path] for path in contents}:
+                jobs = {
+                    path: (_start_of(data), grammar) for path, data in contents.items() if grammars[path] == grammar
+                }
+                outlines |= await self.overruns.run(language_for(grammar).outline, jobs)
+        return outlines
 
     async def save(self) -> None:
         if not self._grown:

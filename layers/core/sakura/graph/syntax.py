@@ -74,6 +74,16 @@ def _cheap_to_parse(text: str) -> str:
     return _LONG_STRETCH.sub(flatten, text) + closer
 
 
+def syntax_errors(text: str, language: str) -> int:
+    """Count the places that the parser cannot read, or where it has to supply a missing token."""
+    count, nodes = 0, [parse(text, language)]
+    while nodes:
+        children = nodes.pop().children()
+        count += sum(child.kind() == "ERROR" or (child.is_leaf() and not child.text()) for child in children)
+        nodes += children
+    return count
+
+
 def span(node: "SgNode") -> tuple[int, int]:
     """Where a node starts and ends, in characters. `node.range()` counts columns, which is slow on long lines."""
     edit = node.replace("")

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-from sakura.records.forge import About
+if TYPE_CHECKING:  # the parsing process imports this module, and starts far sooner without pydantic
+    from sakura.records.forge import About
 
 MEMORY_FOLDER = ".sakura/"
 MEMORY_BRANCH = "sakura/memory"
@@ -34,7 +35,7 @@ class Snapshot(Protocol):
 
 
 class Repository(Protocol):
-    async def about(self) -> About: ...
+    async def about(self) -> "About": ...
 
     async def snapshot(self, revision: str, *, whole: bool = False) -> Snapshot:
         """The files at a revision, cheap to ask for twice. `whole` asks for cheap reading, which may be refused."""

@@ -9,7 +9,7 @@ from sakura.graph.languages.npm import NpmPackages, read_packages
 from sakura.graph.languages.tsconfig import Projects, read_projects
 from sakura.graph.manifests import Manifests
 from sakura.graph.outline import Links, Outline, Resolve, names, once
-from sakura.graph.paths import first, join, parent, within
+from sakura.graph.paths import ancestors, first, join, parent, within
 
 _NAME = r"""(["'`])(?P<name> +)\1"""
 _ARGUMENT = rf"\(\s*+{_NAME}\s*+[,)]"
@@ -19,6 +19,11 @@ _IMPORTS = [
     for word, rest in (("from", _NAME), ("import", _NAME), ("import", _ARGUMENT), ("require", _ARGUMENT))
 ]
 _MENTION = re.compile(rf"(?:require\.resolve|jest\.mock|vi\.mock|new URL){_ARGUMENT}")
+_GAP = r"(?:[\s(]|/\*[^\n]{0,200}?\*/|//[^\n]*+)*+"
+_SPECIFIERS = [
+    re.compile(rf"""{word}{_GAP}["'`]([^"'`\n]++)""")
+    for word in ("from", "import", r"require(?:\.resolve)?", r"\.mock", "new URL")
+]
 _DIRECTIVE = re.compile(r"""^///\s*<reference\s+path\s*=\s*["']([^"'\n]+)""", re.MULTILINE)
 _SCRIPT = re.compile(r"<!--.*?(?:-->|\Z)|<script\b[^<>]*+>(.*?)(?:</script|\Z)", re.DOTALL)
 
@@ -41,6 +46,12 @@ def outline(text: str, grammar: str) -> Outline:
     return Outline(once(imports), uses=names(uses))
 
 
+def specifiers_in(text: str) -> list[str]:
+    """Return all that `outline` would find, and what only looks like it in comments and strings, with no parsing."""
+    found = [specifier for pattern in _SPECIFIERS for specifier in pattern.findall(text)]
+    return found + [f"./{path}" for path in _DIRECTIVE.findall(text)] if "<reference" in text else found
+
+
 async def resolver(outlines: Mapping[str, Outline], manifests: Manifests) -> Resolve:
     packages = await read_packages(manifests)
     return Modules(manifests, packages, await read_projects(manifests, packages)).resolve
@@ -51,7 +62,9 @@ class Modules:
         self._files = manifests.files
         self._packages = packages
         self._projects = projects
-        self._find = cache(self._find_from)
+        self._find_cached = cache(self._find_from)
+        configured = {*packages.folders, *projects.folders}
+        self._home = cache(lambda folder: first((folder, *ancestors(folder)), configured) or "")
 
     def resolve(self, path: str, outline: Outline) -> Links:
         folder, typed = parent(path), path.endswith(("ts", "tsx"))
@@ -59,6 +72,10 @@ class Modules:
             [self._find(folder, name, typed) for name in outline.imports],
             [self._find(folder, name, typed) for name in outline.uses.split()],
         )
+
+    def _find(self, folder: str, specifier: str, typed: bool) -> str | None:
+        """Unless a specifier is relative, it leads to one file from all the folders that share their build files."""
+        return self._find_cached(folder if specifier.startswith(".") else self._home(folder), specifier, typed)
 
     def _find_from(self, folder: str, specifier: str, typed: bool) -> str | None:
         specifier = specifier.partition("?")[0]

@@ -58,6 +58,8 @@ class ClassPath:
         self._declared = Declarations()
         self._unread = Endings(path for path, outline in outlines.items() if outline == Outline())
         for path, outline in outlines.items():
+            if outline == Outline():
+                continue  # its package is not known
             stem, _, suffix = name_of(path).rpartition(".")
             # Java sees a Kotlin file's functions as a class named after the file.
             self._declared.add(path, outline.package, [*outline.declares, f"{stem}Kt" if suffix == "kt" else stem])

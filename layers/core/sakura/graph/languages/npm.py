@@ -27,6 +27,7 @@ def best_match(patterns: Mapping[str, object], name: str) -> tuple[object, str]:
 
 class NpmPackages:
     def __init__(self, by_folder: Mapping[str, Table], workspaces: Mapping[str, list[str]]) -> None:
+        self.folders = {*by_folder, *workspaces}
         self._by_folder = by_folder
         self._members: dict[tuple[str, str], str] = {}
         for folder, package in by_folder.items():

@@ -90,11 +90,13 @@ async def resolver(outlines: Mapping[str, Outline], manifests: Manifests) -> Res
     for path, text in (await manifests.texts(manifests.named(r".*\.gemspec"))).items():
         listed = re.findall(r"(?<![%.\w])[\w/-]+", " ".join(_REQUIRE_PATHS.findall(text)))
         gem_folders.update(join(parent(path), folder) for folder in listed or ["lib"])
-    return LoadPath(outlines, gem_folders).resolve
+    projects = {"", *map(parent, manifests.named(r"Gemfile|Rakefile|.*\.gemspec"))}
+    return LoadPath(outlines, gem_folders, projects).resolve
 
 
 class LoadPath:
-    def __init__(self, outlines: Mapping[str, Outline], gem_folders: set[str]) -> None:
+    def __init__(self, outlines: Mapping[str, Outline], gem_folders: set[str], projects: set[str]) -> None:
+        self._projects = projects
         self._files = outlines
         self._gem_folders = gem_folders
         self._endings = Endings(outlines)
@@ -111,15 +113,25 @@ class LoadPath:
         return Links(imports, [self._homes[name] for name in constants if name and name not in outline.declares])
 
     def _find_from(self, folder: str, name: str) -> str | None:
-        above = [folder, *ancestors(folder)]
         files = [f"{name}.rb", name]
         if name.startswith("."):  # `require` takes such a path from the working folder, likely the root
             return first((join(root, file) for root in (folder, "") for file in files), self._files)
-        roots = [within(home) + root for home in above for root in ("lib", "test", "spec")]
-        if found := first((join(root, file) for root in (*roots, "") for file in files), self._files):
+        # The root is on no load path, but `load` reads from it, and the scripts that lie there often add it.
+        roots = [*self._load_path(folder), *([""] if "/" in name or "." in name or not folder else [])]
+        if found := first((join(root, file) for root in roots for file in files), self._files):
             return found
         elsewhere = (path for file in files for path in self._endings.nearest(file, f"{folder}/*")[:50])
         return next((path for path in elsewhere if self._is_on_path(path, name)), None)
+
+    def _load_path(self, folder: str) -> Iterator[str]:
+        """Yield the `lib` of each project around a folder, and for all but its own code, `test` and `spec`.
+
+        A folder within a `lib` is a namespace and no project, unless it has build files.
+        """
+        for home in (folder, *ancestors(folder)):
+            if home in self._projects or "lib" not in home.split("/"):
+                in_library = within(folder).startswith((f"{within(home)}lib/", f"{within(home)}app/"))
+                yield from (join(home, root) for root in (("lib",) if in_library else ("lib", "test", "spec")))
 
     def _is_on_path(self, path: str, name: str) -> bool:
         root = join(path.removesuffix(".rb").removesuffix(name.removesuffix(".rb")))

@@ -41,6 +41,7 @@ class TsConfig(NamedTuple):
 
 class Projects:
     def __init__(self, by_folder: Mapping[str, list[TsConfig]]) -> None:
+        self.folders = set(by_folder)
         self._by_folder = by_folder
         self._around = cache(self._nearest)
 
