@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
-from sakura.text.globs import matcher
+from sakura.text.globs import expand_braces, matcher
 
 
 @pytest.mark.parametrize("pattern", ["docs", "docs/", "docs/**", "./docs", "docs\\api\\*.md", "*.md", " 指南.md "])
@@ -41,3 +41,10 @@ def test_taking_the_first_place_that_fits_loses_no_match(pattern, path):
 def test_a_bracket_in_a_class_stands_for_itself_with_no_warning(recwarn):
     assert matcher(["[[]slug].tsx"])("pages/[slug].tsx")
     assert not recwarn
+
+
+def test_every_pair_of_braces_is_expanded():
+    assert expand_braces("{src,lib}/*.{ts, tsx}") == ["src/*.ts", "src/*.tsx", "lib/*.ts", "lib/*.tsx"]
+    assert expand_braces("{{name}}/a.py") == ["{{name}}/a.py"]
+    with pytest.raises(ValueError, match="more than 50 patterns"):
+        expand_braces("{a,b}" * 6)

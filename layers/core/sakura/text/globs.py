@@ -1,5 +1,7 @@
 """Path patterns, in the syntax of .gitignore."""
 
+import itertools
+import math
 import re
 import warnings
 from collections.abc import Callable, Iterable
@@ -10,6 +12,7 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 MAX_STARS = 8
 """The time to match a deep path grows exponentially with a pattern's `**`."""
+MAX_CHOICES = 50
 
 _BETWEEN_STARS = re.compile(r"\[\^/]\*((?:\[\^/]|[^/])*?)(?=\[\^/]\*)")
 
@@ -40,6 +43,18 @@ def usable(pattern: str) -> bool:
     except (ValueError, re.error):
         return False
     return True
+
+
+def expand_braces(pattern: str) -> list[str]:
+    """Return the patterns that `{src,lib}/*.{ts,tsx}` stands for, or raise ValueError if they are too many.
+
+    Editors and models write braces, which .gitignore lacks. With no comma they are part of a name: `{{app}}/`.
+    """
+    parts = re.split(r"\{([^{},]*,[^{}]*)\}", pattern)
+    choices = [[word.strip() for word in part.split(",")] if index % 2 else [part] for index, part in enumerate(parts)]
+    if math.prod(map(len, choices)) > MAX_CHOICES:
+        raise ValueError(f"{pattern!r} stands for more than {MAX_CHOICES} patterns")
+    return ["".join(chosen) for chosen in itertools.product(*choices)]
 
 
 def _compiled(pattern: str) -> _Pattern:

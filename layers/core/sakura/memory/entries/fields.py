@@ -1,7 +1,5 @@
 """The fields of an entry, read as people type them. What is ambiguous is refused, with what is allowed."""
 
-import itertools
-import math
 import re
 import unicodedata
 from collections.abc import Callable
@@ -10,7 +8,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator
 
-from sakura.text.globs import usable
+from sakura.text.globs import expand_braces, usable
 from sakura.text.paths import with_slashes
 
 CategoryName = Literal["conventions", "patterns", "issues", "decisions"]
@@ -18,7 +16,6 @@ TypeName = Literal["user", "feedback", "project", "reference"]
 CATEGORIES: tuple[CategoryName, ...] = get_args(CategoryName)
 TYPES: tuple[TypeName, ...] = get_args(TypeName)
 
-_MAX_CHOICES = 50
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -61,16 +58,7 @@ def _paths(value: object) -> tuple[str, ...]:
     for pattern in patterns:
         if not usable(pattern):
             raise ValueError(f"{pattern!r} is not a pattern that .gitignore takes; write them as [billing/**, '*.sql']")
-    return tuple(each for pattern in patterns for each in _expand_braces(pattern))
-
-
-def _expand_braces(pattern: str) -> list[str]:
-    """Expand the braces in `*.{ts,tsx}`, which editors take and .gitignore does not."""
-    parts = re.split(r"\{([^{}]*,[^{}]*)\}", pattern)
-    choices = [re.split(", ?", part) if number % 2 else [part] for number, part in enumerate(parts)]
-    if math.prod(map(len, choices)) > _MAX_CHOICES:
-        raise ValueError(f"{pattern!r} stands for more than {_MAX_CHOICES} patterns")
-    return ["".join(chosen) for chosen in itertools.product(*choices)]
+    return tuple(each for pattern in patterns for each in expand_braces(pattern))
 
 
 def _confidence(value: object) -> float:
