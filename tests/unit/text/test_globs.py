@@ -3,6 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
+from sakura.agent.reading import reading_tools
+from sakura.memory.entries.entry import Entry
+from sakura.ports.snapshots import HeldSnapshot
 from sakura.text.globs import expand_braces, matcher
 
 
@@ -48,3 +51,10 @@ def test_every_pair_of_braces_is_expanded():
     assert expand_braces("{{name}}/a.py") == ["{{name}}/a.py"]
     with pytest.raises(ValueError, match="more than 50 patterns"):
         expand_braces("{a,b}" * 6)
+
+
+async def test_a_tool_reads_braces_as_an_entry_does():
+    glob, snapshot = "{src,lib}/*.{ts,tsx}", HeldSnapshot(dict.fromkeys(["doc/a.ts", "lib/a.tsx", "src/a.ts"], "x"))
+    search = next(tool for tool in reading_tools(snapshot, hidden=lambda _: False) if tool.name == "search_in_files")
+    assert await search.run(search.arguments(query="x", glob=glob)) == "lib/a.tsx:1: x\nsrc/a.ts:1: x"
+    assert list(Entry.of(content="A fact.", paths=glob).paths) == expand_braces(glob)

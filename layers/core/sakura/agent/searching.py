@@ -15,7 +15,7 @@ from sakura.graph.stoppable import Overrun, stoppable
 from sakura.graph.words import searchable
 from sakura.ports.snapshots import stream
 from sakura.text.encoding import decode, is_binary
-from sakura.text.globs import matcher
+from sakura.text.globs import expand_braces, matcher
 from sakura.text.lines import lines_of, shorten
 
 SEARCH_BYTES = 1_000_000
@@ -156,6 +156,7 @@ def _some(paths: list[str]) -> str:
 
 
 def _alternatives(glob: str) -> list[str]:
-    before, _, rest = glob.partition("{")
-    choices, closed, after = rest.partition("}")
-    return [before + choice.strip() + after for choice in choices.split(",")] if closed else [glob]
+    try:
+        return expand_braces(glob)
+    except ValueError as error:
+        raise ToolError(f"{error}. Use a simpler glob.") from None
