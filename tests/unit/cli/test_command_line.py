@@ -51,7 +51,9 @@ def test_a_misspelt_command_names_the_nearest():
         "https://git.example.com:8443/acme/shop.js/pull/41?w=1",
     ],
 )
-def test_a_pull_request_is_named_briefly_or_by_its_url(text):
+def test_a_pull_request_is_named_briefly_or_by_its_url(text, monkeypatch):
+    if "example.com" in text:
+        monkeypatch.setenv("GITHUB_API_URL", "https://git.example.com:8443/api/v3")
     assert pull_named(text) == ("acme/shop.js", 41)
 
 
@@ -101,7 +103,7 @@ def test_config_shows_the_values_in_effect_with_their_origin_and_no_secret(repo)
     assert shown["max_output_tokens"] == shown["models.unknown-1.5.max_output_tokens"] == (4000, "--set")
     assert shown["ignore_paths"] == (["docs/"], "repository (.sakura/config.yml)")
     assert "the nearest is review_drafts" in result.stderr
-    assert "secret" not in result.output
+    assert "secret" not in result.output.replace("scan_secrets", "")
 
 
 def test_config_is_a_table_even_outside_a_repository(tmp_path):

@@ -18,21 +18,25 @@ _DEEPEN = "this is a shallow clone, which lacks {what}; run `git fetch --unshall
 class CommitSnapshot:
     git: Git
     files: Mapping[str, TreeFile]
+    missing: frozenset[str] = frozenset()
+    """The blobs that a partial clone lacks. They are never read, since git would fetch each by itself."""
     whole = True
 
     @classmethod
     async def of(cls, git: Git, revision: str) -> Self:
-        files = {}
-        for record in await git.records("ls-tree", "-r", "-l", "-z", "--full-tree", "--end-of-options", revision):
+        listed = {}
+        for record in await git.records("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision):
             facts, _, path = record.partition(b"\t")
-            mode, _, blob, size = facts.split()
-            files[path_name(path)] = TreeFile(
-                blob.decode(), int(size) if size.isdigit() else 0, MODES.get(mode, "file")
-            )
-        return cls(git, files)
+            mode, _, blob = facts.split()
+            listed[path_name(path)] = blob.decode(), MODES.get(mode, "file")
+        missing = await missing_blobs(git, revision)
+        sizes = await _sizes(git, {blob for blob, mode in listed.values() if mode != "submodule"} - missing)
+        files = {path: TreeFile(blob, sizes.get(blob, 0), mode) for path, (blob, mode) in listed.items()}
+        return cls(git, files, missing)
 
     async def read(self, paths: Iterable[str]) -> dict[str, bytes]:
         wanted = {path: file.blob for path in paths if (file := self.files.get(path)) and file.mode != "submodule"}
+        wanted = {path: blob for path, blob in wanted.items() if blob not in self.missing}
         if not wanted:
             return {}
         request = "".join(f"{blob}\n" for blob in wanted.values()).encode()
@@ -44,6 +48,18 @@ class CommitSnapshot:
                 contents[path] = answer.read(int(size))
                 answer.readline()
         return contents
+
+
+async def missing_blobs(git: Git, revision: str) -> frozenset[str]:
+    """Return the blobs of a revision that a partial clone has not fetched, without fetching them."""
+    listing = await git.ask("rev-list", "--objects", "--missing=print", "--quiet", f"{revision}^{{tree}}", "--")
+    return frozenset(line.removeprefix("?") for line in (listing or "").splitlines())
+
+
+async def _sizes(git: Git, blobs: Iterable[str]) -> dict[str, int]:
+    request = "".join(f"{blob}\n" for blob in blobs).encode()
+    answer = await git.run("cat-file", "--batch-check=%(objectname) %(objectsize)", "--buffer", stdin=request)
+    return {blob: int(size) for blob, size in map(str.split, answer.decode().splitlines()) if size.isdigit()}
 
 
 class Branch(NamedTuple):

@@ -1,5 +1,6 @@
 """How the working tree differs from a commit, with untracked files counted as if they had been added."""
 
+import asyncio
 import codecs
 import os
 import re
@@ -9,9 +10,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sakura.local.disk import MAX_HASHED_BYTES, untracked_files
+from sakura.local.disk import MAX_HASHED_BYTES, filtered_files, untracked_files
 from sakura.local.git import Git, path_name
 from sakura.records.forge import ChangedFile
+from sakura.text.secret_files import is_secret_file
 
 _DIFF = (
     *("diff-index", "--patch", "--unified=3", "--find-renames", "-l3000"),
@@ -20,16 +22,24 @@ _DIFF = (
 
 
 async def differences(git: Git, base: str) -> list[ChangedFile]:
-    untracked = await untracked_files(git)
-    huge = {raw for raw in untracked if _size(git.folder / os.fsdecode(raw)) > MAX_HASHED_BYTES}
+    untracked, filtered = await asyncio.gather(untracked_files(git), filtered_files(git))
+    unopened = {
+        raw
+        for raw in untracked
+        if raw in filtered or is_secret_file(path_name(raw)) or _size(git.folder / os.fsdecode(raw)) > MAX_HASHED_BYTES
+    }
     # Git calls a file past this size binary, which keeps its patch out of memory.
     git = replace(git, config={**git.config, "core.bigFileThreshold": str(MAX_HASHED_BYTES)})
     with tempfile.TemporaryDirectory(prefix="sakura-") as scratch:
-        if small := [raw for raw in untracked if raw not in huge]:
+        if small := [raw for raw in untracked if raw not in unopened]:
             git = await _with_files(git, small, Path(scratch, "index"), id_length=len(base))
         files = _parse(await git.run(*_DIFF, base, "--"))
-    for name in map(path_name, huge):
+    for name in map(path_name, unopened):
         files[name] = ChangedFile(path=name, status="modified" if name in files else "added")
+    for raw, name in filtered.items():
+        # With the filter off, git has compared plain text with what is stored, so even an untouched file differs.
+        if file := files.get(path_name(raw)):
+            files[file.path] = file.model_copy(update={"patch": None, "filter": name})
     return [files[path] for path in sorted(files)]
 
 

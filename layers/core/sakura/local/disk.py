@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 
-from sakura.local.commits import MODES, CommitSnapshot
+from sakura.local.commits import MODES, CommitSnapshot, missing_blobs
 from sakura.local.git import Git, path_name
 from sakura.ports.files import Mode, TreeFile
 from sakura.ports.snapshots import blob_id
 from sakura.text.encoding import decode
 from sakura.text.globs import matcher
 from sakura.text.lines import lines_of
+from sakura.text.secret_files import is_closed_filter, is_secret_file
 
 MEMORY = b".sakura"
 MAX_HASHED_BYTES = 10_000_000
@@ -61,17 +62,31 @@ async def untracked_files(git: Git) -> list[bytes]:
     return [raw for raw in await git.records("ls-files", "-z", "--others", "--exclude-standard") if raw[-1:] != b"/"]
 
 
+async def filtered_files(git: Git) -> dict[bytes, str]:
+    """Return the files whose content a git filter keeps out of the repository, each with the filter's name."""
+    listing = "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ".", ":(exclude,attr:!filter)"
+    if not (paths := await git.run(*listing)):
+        return {}
+    fields = (await git.run("check-attr", "-z", "--stdin", "filter", stdin=paths)).split(b"\0")[:-1]
+    filters = {raw: path_name(name) for raw, _, name in batched(fields, 3)}
+    return {raw: name for raw, name in filters.items() if is_closed_filter(name)}
+
+
 async def scan_repository(git: Git) -> DiskSnapshot:
-    """Snapshot a repository, without `.sakura/`. The index gives the ids of untouched files, so few are read."""
-    indexed, touched, untracked = await asyncio.gather(
+    """Snapshot a repository, without `.sakura/` and filtered files. The index gives the ids of untouched files."""
+    indexed, touched, untracked, filtered = await asyncio.gather(
         git.records("ls-files", "-z", "--stage", "-t"),
         git.records("diff-files", "-z", "--name-only", "--ignore-submodules"),
         untracked_files(git),
+        filtered_files(git),
     )
-    return await asyncio.to_thread(_from_listings, git, indexed, {*touched, *untracked})
+    indexed = [record for record in indexed if record.partition(b"\t")[2] not in filtered]
+    sparse = any(record.startswith(b"S") for record in indexed)
+    missing = await missing_blobs(git, "HEAD") if sparse else frozenset()
+    return await asyncio.to_thread(_from_listings, git, indexed, {*touched, *untracked} - filtered.keys(), missing)
 
 
-def _from_listings(git: Git, indexed: list[bytes], unknown: set[bytes]) -> DiskSnapshot:
+def _from_listings(git: Git, indexed: list[bytes], unknown: set[bytes], missing: frozenset[str]) -> DiskSnapshot:
     files: dict[bytes, TreeFile] = {}
     absent: dict[str, TreeFile] = {}
     root = os.fsencode(git.folder) + b"/"
@@ -87,7 +102,7 @@ def _from_listings(git: Git, indexed: list[bytes], unknown: set[bytes]) -> DiskS
             if tag == b"S":
                 files[raw] = absent[path_name(raw)] = TreeFile(blob.decode(), 0, MODES.get(mode, "file"))
     files |= _described(git.folder, (raw for raw in sorted(unknown) if not raw.startswith(MEMORY + b"/")))
-    return _snapshot(git.folder, files, CommitSnapshot(git, absent))
+    return _snapshot(git.folder, files, CommitSnapshot(git, absent, missing))
 
 
 def scan_folder(root: Path) -> DiskSnapshot:
@@ -123,7 +138,8 @@ def _described(root: Path, names: Iterable[bytes], hashed_bytes: int = MAX_HASHE
         with suppress(OSError):
             status = file.lstat()
             if (mode := _mode(status)) and is_real(file.parent):
-                data = _content(file) if status.st_size <= hashed_bytes else None
+                hashed = status.st_size <= hashed_bytes and (raw.startswith(MEMORY) or not is_secret_file(file.name))
+                data = _content(file) if hashed else None
                 # An id has only to change when the content does, which the time of the last change also tells.
                 stamp = b"%b %d %d" % (bytes(file), status.st_size, status.st_mtime_ns)
                 files[raw] = TreeFile(blob_id(stamp if data is None else data), status.st_size, mode)

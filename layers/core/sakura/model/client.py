@@ -23,6 +23,7 @@ from sakura.model.messages import ModelAnswer, Request
 from sakura.model.provider import Attempt, Provider
 from sakura.model.tokens import estimate
 from sakura.settings import ModelSettings, Settings
+from sakura.text.secrets import mask
 
 __all__ = ["Endpoints", "Models", "load_ahead", "slot_in_process"]
 
@@ -80,6 +81,7 @@ class Models:
         if not model:
             raise ModelFailed("no model is set; name one in SAKURA_MODEL")
         provider = self.provider(model)
+        request = _masked(request) if self.settings.scan_secrets else request
         cap = request.max_output or limits(self.settings, request.agent.role).max_output
 
         async def send(attempt: Attempt) -> ModelAnswer:
@@ -93,6 +95,7 @@ class Models:
         model = self.settings.embedding_model
         if not model:
             raise ModelFailed("no embedding model is set; name one in SAKURA_EMBEDDING_MODEL")
+        texts = [mask(text) for text in texts] if self.settings.scan_secrets else texts
         listed = listing(model)
         windows = (
             self.settings.models.get(model, ModelSettings()).context_window_tokens,
@@ -120,3 +123,13 @@ class Models:
 
         waiting = partial(self.during, self.settings.say("waiting to ask the model again"))
         return await deadline.persist(try_once, waiting, min(most, self.most_attempts))
+
+
+def _masked(request: Request) -> Request:
+    """Mask the credentials in all that we say. The model's own words go back as they came, since some are signed."""
+    turns = tuple(
+        turn.model_copy(update={"results": tuple(map(mask, turn.results)), "remark": mask(turn.remark)})
+        for turn in request.turns
+    )
+    stable = tuple(map(mask, request.stable))
+    return replace(request, system=mask(request.system), stable=stable, prompt=mask(request.prompt), turns=turns)

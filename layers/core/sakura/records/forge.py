@@ -17,6 +17,8 @@ class ChangedFile(Record):
     """Set for a rename."""
     patch: str | None = None
     """The hunks, from the first `@@`. None: binary, too large, or no line changed."""
+    filter: str | None = None
+    """The git filter that keeps this working file's content out of the repository, as git-crypt and LFS do."""
 
 
 class Changes(Record):
