@@ -54,9 +54,10 @@ main = LazyGroup(
         "ask": Listed("ask", "Ask a question about the repository."),
         "search": Listed("search", "Search the documents in .sakura/."),
         "eval": Listed("eval", "Replay past reviews, to measure the reviewer."),
+        "event": Listed("event", "Handle one GitHub event, in a workflow."),
         "mcp": Listed("mcp", "Serve memory and reviews to a coding agent."),
         "config": Listed("config", "Show each setting, and where its value comes from."),
-        "setup": Listed("setup", "Create the GitHub App for a deployment."),
+        "setup": Listed("setup", "Set up GitHub Actions, or a deployment and its App."),
         "doctor": Listed("doctor", "Find out why something does not work."),
     },
 )

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sakura.errors import InputError
 from sakura.local.memory import WorkingMemory
@@ -17,6 +18,11 @@ from sakura.records.forge import Changes
 from sakura.records.runs import Job, Run
 from sakura.search.embedded import EmbeddedIndex
 from sakura.settings.layers import Layers
+from sakura.storage.store import Store
+
+if TYPE_CHECKING:
+    from sakura.github.client import Client
+    from sakura.github.repository import GitHubRepository
 
 OnLearned = Callable[[Run], None]
 
@@ -60,30 +66,38 @@ async def open_github_project(
     learned: OnLearned | None = None,
 ) -> AsyncIterator[Project]:
     """`owner/repo` on GitHub, with no checkout. Otherwise as `open_project`."""
+    from sakura.github.repository import GitHubRepository
+
+    async with github_client(name) as client:
+        with open_store(name.lower()) as store:
+            project = github_project(GitHubRepository(client, name, store.blobs), store, sets, progress)
+            async with _learning(project, learn, learned) as project:
+                yield project
+
+
+def github_client(name: str) -> "Client":
+    """Make a client that signs in with the environment's token, to read the repository `name`."""
     # Imported here, so that work on a working tree does not wait for an HTTP client to load.
     from sakura.github.auth import Token
     from sakura.github.client import Client
-    from sakura.github.repository import GitHubRepository
 
-    layers = Layers.from_environment(sets)
     token = os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN")
     if not token:
         raise InputError(f"GITHUB_TOKEN is not set, and reading {name} needs it: export GITHUB_TOKEN=$(gh auth token)")
-    async with Client(os.environ.get("GITHUB_API_URL"), Token(token)) as client:
-        with open_store(name.lower()) as store:
-            repository = GitHubRepository(client, name, store.blobs)
-            project = Project(
-                store=store,
-                repository=repository,
-                memory=repository.memory,
-                index=EmbeddedIndex(store.blobs),
-                layers=layers,
-                endpoints=Endpoints.from_environment(),
-                forge=repository,
-                progress=progress,
-            )
-            async with _learning(project, learn, learned) as project:
-                yield project
+    return Client(os.environ.get("GITHUB_API_URL"), Token(token))
+
+
+def github_project(repository: "GitHubRepository", store: Store, sets: Sequence[str], progress: Progress) -> Project:
+    return Project(
+        store=store,
+        repository=repository,
+        memory=repository.memory,
+        index=EmbeddedIndex(store.blobs),
+        layers=Layers.from_environment(sets),
+        endpoints=Endpoints.from_environment(),
+        forge=repository,
+        progress=progress,
+    )
 
 
 async def working_changes(project: Project, base: str | None = None) -> Changes:

@@ -1,6 +1,6 @@
 """Turns an event into a job, or into nothing, and lets in only the accounts that the deployment serves."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,16 +36,11 @@ class Dispatch:
                     await self._register(name, event.installation, accounts)
             case ("installation", "deleted") | ("installation_repositories", "removed"):
                 await self._erase(event)
-            case "pull_request", "closed":
-                # Learning from it may wait long for the memory lease, and a review that is running must stop now.
-                if await self.submit(closed := _job(event, "closed")):
-                    await self.start(closed.then("recount"))
-            case _, "rerequested":
-                if job := job_for_rerun(event, await Runs(self.deployment.store(event.repository)).all()):
-                    await self.submit(job)
             case _:
-                if job := job_for(event):
-                    await self.submit(job)
+                rerun = event.action == "rerequested"
+                for job in jobs_for(event, await Runs(self.deployment.store(event.repository)).all() if rerun else []):
+                    if not await self.submit(job):
+                        break
 
     async def submit(self, job: Job) -> bool:
         """Start the job. False if its account is not served: then its run is logged as refused, with the reason."""
@@ -87,6 +82,16 @@ class Dispatch:
                 await self.deployment.unregister(repository.name)
 
 
+def jobs_for(event: Event, runs: Sequence[Run] = ()) -> list[Job]:
+    """Return the jobs that an event calls for. `runs` tell what a check that is to be re-run was for."""
+    if (event.name, event.action) == ("pull_request", "closed"):
+        # Learning from it may wait long for the memory lease, and a review that is running must stop now.
+        closed = _job(event, "closed")
+        return [closed, closed.then("recount")]
+    job = job_for_rerun(event, runs) if event.action == "rerequested" else job_for(event)
+    return [job] if job else []
+
+
 def job_for(event: Event) -> Job | None:
     """Whether a job is wanted (drafts, switches, the sender's access) is for its first step to say."""
     match event.name, event.action:
@@ -105,7 +110,7 @@ def job_for(event: Event) -> Job | None:
     return _job_for_comment(event)
 
 
-def job_for_rerun(event: Event, runs: list[Run]) -> Job | None:
+def job_for_rerun(event: Event, runs: Sequence[Run]) -> Job | None:
     """GitHub names no pull request for a fork or a merge group, so the log says what the check was for."""
     checked = [run for run in runs if run.check_run and event.head in (run.head, run.job.head)]
     run = max(checked, key=lambda run: run.check_run == event.check_run, default=None)

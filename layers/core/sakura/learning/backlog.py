@@ -23,6 +23,7 @@ TEACHING: dict[JobKind, MemoryTask] = {
     "closed": learn.learn,
 }
 """What people teach, by kind of job."""
+POSTPONED = "memory/postponed/"
 SECOND_TRIES = 3
 """For one job, which has its own work to finish within its budget."""
 
@@ -40,7 +41,7 @@ async def teach(project: Project, job: Job, settings: Settings) -> str:
     try:
         return await TEACHING[job.kind](project, job, settings)
     except Frozen as frozen:
-        await project.store.create(f"memory/postponed/{job.id}", Postponed(job=job))
+        await project.store.create(POSTPONED + job.id, Postponed(job=job))
         if job.number and job.comment:
             # Under the topic of the command's own answer, which will take its place.
             notice = say("This will be done once {url} is merged.", url=frozen.url)
@@ -50,7 +51,7 @@ async def teach(project: Project, job: Job, settings: Settings) -> str:
 
 async def catch_up(project: Project, settings: Settings) -> None:
     """Do the postponed jobs, in the order in which they came, since a `/forget` may undo a `/remember`."""
-    backlog = await project.store.scan("memory/postponed/", Postponed)
+    backlog = await project.store.scan(POSTPONED, Postponed)
     if not backlog or (await read_memory(project.memory, settings)).frozen:
         return
     for key in sorted(backlog, key=lambda key: backlog[key].since):

@@ -41,6 +41,11 @@ async def find_publisher(project: Project, job: Job) -> Publisher | None:
     return await project.store.get(f"pull/{job.number}", Publisher)
 
 
+async def note_reviewed(project: Project, head: str) -> None:
+    """Note that this commit has a review's check run, which a skipped one must not cover."""
+    await project.store.put(f"checked/{head}", Stored(), keep_seconds=KEEP_SECONDS)
+
+
 def ensure_current(pull: Pull, head: str, base_ref: str, settings: Settings) -> None:
     say = settings.say
     if pull.state != "open":
@@ -74,7 +79,7 @@ async def admit(project: Project, run: Run, *, again: bool) -> Admitted | None:
             return None
         publisher = Publisher(run=job.id, head=pull.head, base_ref=pull.base_ref)
         await project.store.put(f"pull/{job.number}", publisher, keep_seconds=KEEP_SECONDS)
-        await project.store.put(f"checked/{pull.head}", Stored(), keep_seconds=KEEP_SECONDS)
+        await note_reviewed(project, pull.head)
         with suppress(Denied):  # a personal token: the receipt says so
             check_run = run.check_run or await project.github.check_runs.start(pull.head, job.id, again=again)
             await project.runs.note(job.id, check_run=check_run)
