@@ -27,6 +27,11 @@ Parameters:
     Type: String
     Default: ""
     Description: With Search=domain, its endpoint.
+  Bedrock:
+    Type: String
+    Default: disabled
+    AllowedValues: [enabled, disabled]
+    Description: Lets the functions that call a model use Amazon Bedrock with their own roles, so no key is stored.
   RepositoryConcurrency:
     Type: Number
     Default: 16
@@ -62,6 +67,7 @@ Conditions:
   HasDomain: !Equals [!Ref Search, domain]
   HasOpenSearch: !Not [!Equals [!Ref Search, embedded]]
   HasManagedLogin: !Equals [!Ref SignInPages, managed]
+  HasBedrock: !Equals [!Ref Bedrock, enabled]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
 
 Globals:
@@ -162,7 +168,14 @@ Resources:
       Description: Read the model accounts' keys.
       PolicyDocument:
         Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !GetAtt ModelsSecret.Id}]
+        Statement:
+          - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !GetAtt ModelsSecret.Id}
+          - !If
+            - HasBedrock
+            - Effect: Allow
+              Action: bedrock-mantle:CreateInference
+              Resource: !Sub arn:${AWS::Partition}:bedrock-mantle:*:${AWS::AccountId}:project/*
+            - !Ref AWS::NoValue
 
   SearchAccess:
     Type: AWS::IAM::ManagedPolicy
@@ -811,6 +824,7 @@ Outputs:
   PullRequestMachine: {Value: !Ref PullRequestMachine}
   IssueMachine: {Value: !Ref IssueMachine}
   MemoryMachine: {Value: !Ref MemoryMachine}
+  Bedrock: {Value: !Ref Bedrock}
   Search: {Value: !Ref Search}
   SearchEndpoint:
     Value: !If [HasCollection, !GetAtt Collection.CollectionEndpoint, !Ref SearchDomainEndpoint]

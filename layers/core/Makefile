@@ -3,8 +3,10 @@ ROOT := $(dir $(lastword $(MAKEFILE_LIST)))../..
 PACKAGES := $(ARTIFACTS_DIR)/python
 
 build-CoreLayer:
-	uv export --quiet --project "$(ROOT)" --frozen --no-dev --no-emit-project -o "$(ARTIFACTS_DIR)/requirements.txt"
-	uv pip install --quiet -r "$(ARTIFACTS_DIR)/requirements.txt" --target "$(PACKAGES)" \
+	# opensearch-py asks for 18 MB of gRPC, which it never imports.
+	uv export --quiet --project "$(ROOT)" --frozen --no-dev --no-emit-project --prune opensearch-protobufs \
+		-o "$(ARTIFACTS_DIR)/requirements.txt"
+	uv pip install --quiet --no-deps -r "$(ARTIFACTS_DIR)/requirements.txt" --target "$(PACKAGES)" \
 		--python-version 3.12 --python-platform x86_64-manylinux_2_28 --only-binary :all:
 	cp -R sakura "$(PACKAGES)/"
 	# A layer is read-only, so what is not compiled here is compiled at every cold start. Zip files blur times.

@@ -37,7 +37,7 @@ def having(status, result):
 
 
 def test_with_no_stack_a_sound_machine_passes(repo):
-    with FakeModel(lambda _: call("report_ready", ready=True)) as model, FakeGitHub() as github:
+    with FakeModel(lambda _: call("submit_review", findings=[])) as model, FakeGitHub() as github:
         github.when("GET /rate_limit", Response(200, {}))
         result = repo.sakura("doctor", "--json", model=model, SAKURA_EMBEDDING_MODEL="vectors", **github.env)
     assert (result.code, result.json["ok"], result.json["scope"]) == (0, True, "local")
@@ -69,7 +69,7 @@ def test_every_fault_is_reported_at_once_with_its_remedy(repo):
     assert result.code == 1 and having("failed", result) == {"memory", "model", "token"}
     assert all(check["fix"] for check in checks.values() if check["status"] in ("failed", "warning"))
     assert "sure.md" in checks["memory"]["detail"] and "cobol.md" in checks["memory"]["detail"]
-    assert "min_severity" in checks["settings"]["detail"] and "called no tool" in checks["model"]["detail"]
+    assert "min_severity" in checks["settings"]["detail"] and "did not call submit_review" in checks["model"]["detail"]
 
 
 def test_a_stack_that_was_asked_for_by_name_must_be_there(repo):

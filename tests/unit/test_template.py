@@ -40,3 +40,12 @@ def test_only_the_webhook_and_the_page_itself_are_open_and_nobody_can_sign_up():
         ("get", "/admin/static/{proxy+}"),
     }
     assert RESOURCES["UserPool"]["Properties"]["AdminCreateUserConfig"]["AllowAdminCreateUserOnly"]
+
+
+def test_only_the_functions_that_call_a_model_may_call_bedrock_and_only_on_request():
+    granting = {name for name, resource in RESOURCES.items() if "bedrock-mantle" in str(resource)}
+    [grant] = [
+        each for each in RESOURCES["ModelAccess"]["Properties"]["PolicyDocument"]["Statement"] if "Fn::If" in each
+    ]
+    assert granting == {"ModelAccess"} and grant["Fn::If"][::2] == ["HasBedrock", {"Ref": "AWS::NoValue"}]
+    assert holders("ModelAccess") == {name for name, function in FUNCTIONS.items() if "MODELS_SECRET" in str(function)}

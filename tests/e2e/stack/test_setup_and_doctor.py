@@ -77,7 +77,7 @@ def test_setup_takes_a_new_stack_to_its_first_review(stack, github, model, new_r
 def test_doctor_names_each_broken_link_and_checks_the_rest(stack, github, model, monkeypatch):
     sqs, queue = stack.client("sqs"), stack.outputs["EventDeadLetters"]
     sqs.send_message(QueueUrl=queue, MessageBody="{}")
-    model.answers["ask"] = "I would rather talk."
+    model.answers["review"] = "I would rather talk."
     github.installation("acme")
     monkeypatch.setitem(github.permissions, "checks", "read")
     try:

@@ -3,9 +3,11 @@ from pydantic import SecretStr
 
 from sakura.errors import InputError, ModelFailed
 from sakura.settings import Account
+from sakura.setup.accounts import read_base_url
 from sakura.setup.choices import COMMIT_MODE, ModelWishes, choose_commit_mode, choose_models
 from sakura.storage.audit import AuditLog
 from tests.fakes.model import FakeModel, call
+from tests.fakes.providers import Anthropic, BedrockClaude
 from tests.scenarios.deployment import held_deployment
 from tests.scenarios.setup import Person
 
@@ -115,3 +117,37 @@ async def test_the_commit_mode_is_asked_for_once_with_a_warning(deployment):
     await choose_commit_mode(deployment, person)
     assert (await deployment.settings()).values == {COMMIT_MODE: "pull_request"}
     assert person.heard.count("can set off deployments") == 1
+
+
+@pytest.mark.parametrize(("provider", "name"), [(Anthropic, "anthropic"), (BedrockClaude, "bedrock")])
+async def test_the_provider_follows_from_the_environment(deployment, provider, name, monkeypatch):
+    with provider(lambda _: call("report_ready", ready=True)) as fake:
+        for variable, value in fake.environment.items():
+            monkeypatch.setenv(variable, value)
+        await choose_models(deployment, ModelWishes(), Person(attended=False))
+    [(stored_as, account)] = (await deployment.accounts()).items()
+    assert (stored_as, account.provider, bool(account.api_key)) == (name, name, name == "anthropic")
+    assert (await deployment.settings()).values == {"model": fake.model} and len(fake.calls) == 1
+
+
+async def test_bedrock_is_chosen_by_name_and_asks_for_no_key(deployment):
+    await choose_models(deployment, ModelWishes(test=False), Person("Bedrock", "openai.gpt-6-sol", "", ""))
+    assert (await deployment.settings()).values == {"model": "bedrock/openai.gpt-6-sol"}
+
+
+async def test_moving_from_a_gateway_to_anthropic_binds_the_model_and_keeps_the_gateway(working):
+    wishes = ModelWishes({"model": "claude-sonnet-5-5"}, provider="anthropic", test=False)
+    await choose_models(working, wishes, Person("sk-ant-new", "", ""))
+    values, gateway_key = await stored(working)
+    assert (values["models.claude-sonnet-5-5.account"], gateway_key) == ("anthropic", KEY)
+    assert (await working.accounts())["anthropic"].api_key.get_secret_value() == "sk-ant-new"
+
+
+async def test_headers_are_stored_only_for_the_endpoint_that_they_came_with(deployment, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", model.url)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway-Key: hunter2")
+    await choose_models(deployment, ModelWishes({"model": "large"}, test=False), Person(attended=False))
+    assert (await deployment.accounts())["default"].headers["X-Gateway-Key"].get_secret_value() == "hunter2"
+    azure = "https://acme.invalid/openai/deployments/large?api-version=2025-04-01-preview"
+    await choose_models(deployment, ModelWishes(base_url=read_base_url(azure), test=False), Person(attended=False))
+    assert (await deployment.accounts())["default"] == Account(base_url=azure)

@@ -11,9 +11,11 @@ from sakura.cli.questions import Questions
 from sakura.cli.target import target_options
 from sakura.settings.keys import find_key
 from sakura.settings.layers import Layers
+from sakura.setup.accounts import ACCOUNT_NAMES, read_base_url
 from sakura.setup.admins import ensure_admin, read_email
 from sakura.setup.app import AppWishes, connect_app, read_app_name, read_organisation
-from sakura.setup.choices import COMMIT_MODE, ModelWishes, choose_commit_mode, choose_models, read_base_url, read_model
+from sakura.setup.choices import COMMIT_MODE, ModelWishes, choose_commit_mode, choose_models, read_model
+from sakura.setup.doctor.deployed import check_bedrock
 from sakura.setup.stack import Target, aws_errors, find_stack
 
 _SETTING_FLAGS = {
@@ -31,11 +33,17 @@ _SETTING_FLAGS = {
 @click.option("--no-browser", is_flag=True, help="For a remote shell: copy one address out, and paste one back.")
 @click.option("--port", metavar="N", type=click.IntRange(1, 65535), help="The page's port, for an SSH tunnel.")
 @click.option("--replace-app", is_flag=True, help="Put another App in the place of the present one.")
-@click.option("--base-url", metavar="URL", type=read_base_url, help="The models' OpenAI-compatible endpoint.")
+@click.option("--provider", type=click.Choice(list(ACCOUNT_NAMES)), help="Default: by the model's name.")
+@click.option(
+    "--base-url",
+    metavar="URL",
+    type=read_base_url,
+    help="The models' endpoint: OpenAI-compatible, unless --provider says otherwise.",
+)
 @click.option("--model", metavar="NAME", type=read_model, help="The model for reviews.")
 @click.option("--summary-model", metavar="NAME", type=read_model, help="One for summaries and memory, or none.")
 @click.option("--embedding-model", metavar="NAME", type=read_model, help="One for search, or none.")
-@click.option("--replace-key", is_flag=True, help="Store a new API key: typed, or from OPENAI_API_KEY.")
+@click.option("--replace-key", is_flag=True, help="Store a new API key: typed, or from the environment.")
 @click.option("--no-test", is_flag=True, help="Store the models without trying them first.")
 @click.option("--commit-mode", type=click.Choice(["direct", "pull_request"]), help="How memory is committed.")
 @click.option("--admin", metavar="EMAIL", type=read_email, help="Invite someone to the console, as an admin.")
@@ -47,8 +55,9 @@ async def command(call: Invocation, stack: str | None, region: str | None, profi
     Run it after `sam build && sam deploy`. It is safe to run again: it keeps what is there, and goes on where it
     stopped. --set stores a setting in the deployment.
 
-    Secrets are never flags. What the deployment lacks is taken from OPENAI_API_KEY, OPENAI_BASE_URL, SAKURA_MODEL,
-    SAKURA_SUMMARY_MODEL and SAKURA_EMBEDDING_MODEL. To use an App that you already have, set SAKURA_GITHUB_APP_ID,
+    Secrets are never flags. What the deployment lacks is taken from OPENAI_API_KEY, OPENAI_BASE_URL,
+    ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL, SAKURA_MODEL, SAKURA_SUMMARY_MODEL and SAKURA_EMBEDDING_MODEL. A model named
+    bedrock/ID needs no key. To use an App that you already have, set SAKURA_GITHUB_APP_ID,
     SAKURA_GITHUB_PRIVATE_KEY_FILE and SAKURA_WEBHOOK_SECRET.
 
     For GitHub Enterprise Server, deploy with the parameter GitHubApiUrl=https://HOST/api/v3.
@@ -57,7 +66,11 @@ async def command(call: Invocation, stack: str | None, region: str | None, profi
         flags["org"], flags["app_name"], replace=flags["replace_app"], by_hand=flags["no_browser"], port=flags["port"]
     )
     model_wishes = ModelWishes(
-        _settings(call, flags), flags["base_url"], replace_key=flags["replace_key"], test=not flags["no_test"]
+        _settings(call, flags),
+        flags["base_url"],
+        replace_key=flags["replace_key"],
+        test=not flags["no_test"],
+        provider=flags["provider"],
     )
     dialogue = Questions(call, attended=sys.stdin.isatty() and not flags["no_input"])
 
@@ -69,6 +82,8 @@ async def command(call: Invocation, stack: str | None, region: str | None, profi
         app = await connect_app(found, app_wishes, dialogue)
         dialogue.heading("2/4  Models")
         await choose_models(deployment, model_wishes, dialogue)
+        if (bedrock := await check_bedrock(found)).status == "failed":
+            dialogue.warn(f"{bedrock.detail} {bedrock.fix}")
         dialogue.heading("3/4  Memory")
         await choose_commit_mode(deployment, dialogue)
         dialogue.heading("4/4  Console")

@@ -33,6 +33,12 @@ def variable(route: Route, suffix: str) -> str:
     return f"{_VARIABLES.get(route.name, f'SAKURA_ACCOUNT_{route.name.upper()}')}_{suffix}"
 
 
+def fit_to_show(url: HttpUrl) -> bool:
+    """Whether a URL is sure to hold no secret. Azure's `api-version` is the one query that is known to be none."""
+    plain_query = re.fullmatch(r"(api-version=[\w.-]+)?", url.query or "")
+    return bool(plain_query) and not (url.username or url.password or url.fragment)
+
+
 def address_of(route: Route) -> Address:
     account = route.account
     region = _region(account.base_url or "") if account.provider == "bedrock" else None

@@ -59,6 +59,11 @@ class Provider:
     def dialect(self) -> Dialect:
         return self._dialects.get((self.route.name, self._guess), self._guess)
 
+    @property
+    def refused(self) -> frozenset[str]:
+        """What the server has turned down."""
+        return self.dialect.refused - self._guess.refused
+
     async def close(self) -> None:
         await self._connection.close()
 

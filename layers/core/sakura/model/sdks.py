@@ -28,7 +28,9 @@ def open_sdk(route: Route, address: Address, key: str) -> Sdk:
     package = "anthropic" if route.api == "anthropic" else "openai"
     sdk = import_module(package)
     headers = {name: value.get_secret_value() for name, value in route.account.headers.items()}
-    headers |= {"api-key": key} if address.azure and key else {}
+    if key and not address.region and (address.azure or package == "anthropic"):
+        # The SDKs send a key as a bearer token, which Azure's older paths and some copies of Messages do not read.
+        headers.setdefault("X-Api-Key" if package == "anthropic" else "api-key", key)
     # The SDK would add these to the requests of every account.
     ambient = re.findall(r"^\s*([^:\n]+?)\s*:", os.environ.get(f"{package.upper()}_CUSTOM_HEADERS", ""), re.MULTILINE)
     options = {

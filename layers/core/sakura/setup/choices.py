@@ -2,24 +2,31 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from pydantic import HttpUrl, SecretStr, ValidationError
-
 from sakura.errors import InputError, ModelFailed
-from sakura.model.client import Endpoints
+from sakura.model.accounts import BEDROCK, Endpoints
+from sakura.model.catalogue import named
 from sakura.model.probe import ProbedRole, probe
-from sakura.settings import Account, Settings
+from sakura.settings import Account, ProviderName, Settings
 from sakura.settings.keys import UnknownKey, find_key, flatten
 from sakura.settings.layers import MODEL_VARIABLES, Layers
+from sakura.setup.accounts import (
+    ACCOUNT_NAMES,
+    AccountWishes,
+    ask_account,
+    endpoint,
+    likely_provider,
+    stored_or_exported,
+)
 from sakura.setup.dialogue import Dialogue
 from sakura.storage.audit import SETUP, AuditLog, account_differences, setting_differences
 from sakura.storage.deployment import Deployment
 
-OPENAI = "https://api.openai.com/v1"
 NONE = "none"
 COMMIT_MODE = "sakura_memory.commit_mode"
 DIRECT_WARNING = (
@@ -27,6 +34,7 @@ DIRECT_WARNING = (
     "but whatever else watches the default branch may not."
 )
 _ROLES: dict[str, ProbedRole] = {"model": "main", "summary_model": "summary", "embedding_model": "embedding"}
+_SUGGESTED = {"openai": "gpt-6.2-sol", "anthropic": "claude-sonnet-5-5", "bedrock": "bedrock/anthropic.claude-opus-5-5"}
 
 type Values = dict[str, object]
 
@@ -39,22 +47,27 @@ class ModelWishes:
     base_url: str | None = None
     replace_key: bool = False
     test: bool = True
+    provider: ProviderName | None = None
 
 
 async def choose_models(deployment: Deployment, wishes: ModelWishes, dialogue: Dialogue) -> None:
     """Choose, try and store the models. Trying comes first, so a wrong choice never replaces one that works."""
     stored, accounts = dotted((await deployment.settings()).values), await deployment.accounts()
-    present = accounts.get("default", Account())
     values = stored | ({} if stored.get("model") else _models_in_environment()) | dict(wishes.settings)
-    account = present if present != Account() else _account_in_environment()
-    asked_for = wishes.base_url or wishes.replace_key or wishes.settings.keys() & _ROLES
-    if stored.get("model") and not asked_for and not _wants_change(stored, present, dialogue):
+    asked_for = wishes.provider or wishes.base_url or wishes.replace_key or wishes.settings.keys() & _ROLES
+    if stored.get("model") and not asked_for and not _wants_change(stored, accounts, dialogue):
         await _save(deployment, wishes.settings)
         return
+    chosen, provider = accounts, likely_provider(accounts, str(values.get("model") or ""))
     while True:
-        account = _ask_account(account, wishes, dialogue)
+        account = ask_account(
+            chosen, provider, AccountWishes(wishes.provider, wishes.base_url, wishes.replace_key), dialogue
+        )
+        provider = account.provider
         values |= _ask_models(values, wishes, account, dialogue)
-        chosen = accounts | {"default": account}
+        chosen = chosen | {ACCOUNT_NAMES[provider]: account}
+        values |= _bindings(values, chosen, provider)
+        chosen = _with_default_if_used(chosen, values)
         if not wishes.test or await _work(Endpoints(chosen), _in_effect(values), dialogue):
             break
         if not dialogue.attended:
@@ -62,8 +75,9 @@ async def choose_models(deployment: Deployment, wishes: ModelWishes, dialogue: D
         if dialogue.confirm("Store them anyway?"):
             break
         wishes = ModelWishes()  # so that everything is asked again
-    if changes := account_differences(present, account):
-        await AuditLog(deployment.store(), SETUP).add("account.save", "default", changes)
+    for name, account in chosen.items():
+        if changes := account_differences(accounts.get(name, Account()), account):
+            await AuditLog(deployment.store(), SETUP).add("account.save", name, changes)
     await deployment.save_accounts(chosen)
     await _save(deployment, {key: value for key, value in values.items() if value != stored.get(key)})
     if not values.get("model"):
@@ -101,16 +115,6 @@ def dotted(values: Mapping[str, object]) -> Values:
     return spelt
 
 
-def read_base_url(text: str) -> str:
-    try:
-        url = HttpUrl(text.strip())
-    except ValidationError:
-        raise InputError(f"the model's endpoint is a URL such as {OPENAI}") from None
-    if url.username or url.query:
-        raise InputError("the model's endpoint is shown to people, so it may hold no key and no query")
-    return text.strip().rstrip("/")
-
-
 def read_model(text: str) -> str:
     name = text.strip()
     if name.startswith("sk-") or len(name.split()) > 1:
@@ -118,29 +122,13 @@ def read_model(text: str) -> str:
     return name
 
 
-def _wants_change(stored: Values, account: Account, dialogue: Dialogue) -> bool:
+def _wants_change(stored: Values, accounts: Mapping[str, Account], dialogue: Dialogue) -> bool:
     models = ", ".join(dict.fromkeys(str(stored[key]) for key in _ROLES if stored.get(key)))
-    dialogue.done(f"Using {models} at {urlsplit(_endpoint(account)).netloc}.")
+    with suppress(ModelFailed):  # it names an account that is gone
+        account = Endpoints(accounts).route(_in_effect(stored), str(stored["model"])).account
+        models += f" at {urlsplit(endpoint(account)).netloc or 'Amazon Bedrock'}"
+    dialogue.done(f"Using {models}.")
     return dialogue.confirm("Change the models or the key?")
-
-
-def _ask_account(account: Account, wishes: ModelWishes, dialogue: Dialogue) -> Account:
-    url = wishes.base_url or dialogue.ask("OpenAI-compatible endpoint", _endpoint(account), read_base_url)
-    # Unless the person hands it in for this one, a key goes only to the endpoint that it came with.
-    kept = account.api_key if url == _endpoint(account) and not wishes.replace_key else None
-    exported = _account_in_environment()
-    meant = url == _endpoint(exported) or (wishes.replace_key and not exported.base_url)
-    key = kept or (exported.api_key if meant else None)
-    fallback = "none" if not key else "the one in OPENAI_API_KEY" if key == exported.api_key else "the present one"
-    if typed := dialogue.ask_secret(f"API key (hidden; empty for {fallback})"):
-        key = SecretStr(typed)
-    if not key and exported.api_key and not dialogue.attended:
-        dialogue.tell(
-            f"OPENAI_API_KEY is not sent to {url}, unless OPENAI_BASE_URL names it or you pass --replace-key."
-        )
-    if wishes.replace_key and not key and not dialogue.attended:
-        raise InputError(f"--replace-key takes the new key from OPENAI_API_KEY, which holds none for {url}")
-    return Account(base_url=None if url == OPENAI else url, api_key=key)
 
 
 def _ask_models(values: Values, wishes: ModelWishes, account: Account, dialogue: Dialogue) -> Values:
@@ -148,16 +136,34 @@ def _ask_models(values: Values, wishes: ModelWishes, account: Account, dialogue:
         name = str(values.get(key) or (usual if dialogue.attended and key not in values else NONE))
         if key not in wishes.settings:
             name = dialogue.ask(question, name, read_model)
+        if account.provider == "bedrock" and re.fullmatch(r"[a-z]+\.[^/]+", name):
+            return BEDROCK + name
         return None if name.lower() == NONE else name
 
-    at_openai = account.base_url is None
+    at_openai = account.provider == "openai" and account.base_url is None
     return {
-        "model": ask("model", "Model for reviews", "gpt-6.2-sol" if at_openai else NONE),
+        "model": ask("model", "Model for reviews", NONE if account.base_url else _SUGGESTED[account.provider]),
         "summary_model": ask("summary_model", "A cheaper one for summaries and memory"),
         "embedding_model": ask(
             "embedding_model", "Embedding model, to search by meaning", "text-embedding-3-small" if at_openai else NONE
         ),
     }
+
+
+def _bindings(values: Values, accounts: Mapping[str, Account], provider: ProviderName) -> Values:
+    """The settings that send models to the chosen account, where their names alone would not."""
+    main, summary, name = values.get("model"), values.get("summary_model"), ACCOUNT_NAMES[provider]
+    claude = provider == "anthropic" and named(str(summary), "claude")
+    models = [str(model) for model in (main, summary if claude else None) if model and provider != "openai"]
+    astray = [model for model in models if Endpoints(accounts).route(Settings(), model).name != name]
+    return {f"models.{model}.account": name for model in astray}
+
+
+def _with_default_if_used(accounts: dict[str, Account], values: Values) -> dict[str, Account]:
+    """Beside Claude, an embedding model needs the default account, which the environment may hold."""
+    models = [str(values[key]) for key in _ROLES if values.get(key)]
+    used = any(Endpoints(accounts).route(Settings(), model).name == "default" for model in models)
+    return {"default": stored_or_exported(accounts, "openai")} | accounts if used else accounts
 
 
 async def _work(endpoints: Endpoints, settings: Settings, dialogue: Dialogue) -> bool:
@@ -179,14 +185,6 @@ async def _save(deployment: Deployment, changes: Mapping[str, object]) -> None:
 
 def _in_effect(values: Values) -> Settings:
     return Layers(values).without_repository().settings
-
-
-def _endpoint(account: Account) -> str:
-    return (account.base_url or OPENAI).rstrip("/")
-
-
-def _account_in_environment() -> Account:
-    return Endpoints.from_environment().accounts["default"]
 
 
 def _models_in_environment() -> Values:

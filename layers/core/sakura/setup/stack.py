@@ -108,7 +108,7 @@ def point_aws_at(target: Target) -> None:
     # With no credentials, boto3 would end its search at the instance-metadata address, and wait there.
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     if target.region:
-        os.environ["AWS_DEFAULT_REGION"] = target.region
+        os.environ["AWS_DEFAULT_REGION"] = os.environ["AWS_REGION"] = target.region
     if target.profile:
         os.environ["AWS_PROFILE"] = target.profile
         os.environ.pop("AWS_ACCESS_KEY_ID", None)  # it would outrank the profile

@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
 from sakura.aws.clients import client
 from sakura.aws.secrets import AwsSecret
+from sakura.errors import ModelFailed
 from sakura.github.app import App
 from sakura.model.client import Endpoints
 from sakura.settings import Settings
@@ -39,6 +41,7 @@ async def check_deployment(stack: Stack) -> Diagnoses:
     work = {
         "dead letters": asyncio.to_thread(_dead_letters, stack),
         "model": with_model(models.check_main),
+        "bedrock": check_bedrock(stack),
         "summary model": with_model(models.check_summary),
         "embeddings": with_model(models.check_embeddings),
         "index": index(),
@@ -46,6 +49,20 @@ async def check_deployment(stack: Stack) -> Diagnoses:
     }
     first, app, last = await asyncio.gather(examine(stored), _check_app(stack), examine(work))
     return first | app | last
+
+
+async def check_bedrock(stack: Stack) -> Diagnosis:
+    """Check that the functions may call Bedrock, if a model is there. The models' own checks sign as the caller."""
+    settings, endpoints = await _settings(stack), Endpoints(await stack.cloud.deployment.accounts())
+    accounts = []
+    for name in filter(None, (settings.model, settings.summary_model)):
+        with suppress(ModelFailed):  # an account that is gone is the news of the model's own check
+            accounts.append(endpoints.route(settings, name).account)
+    if not any(account.provider == "bedrock" and not account.api_key for account in accounts):
+        return skipped("No model is called there with the functions' own roles.")
+    if stack.outputs.get("Bedrock") != "enabled":
+        return failed("The functions may not call Bedrock.", "Run `sam deploy --parameter-overrides Bedrock=enabled`.")
+    return ok("The functions may call it. The model was tried with your credentials, not theirs.")
 
 
 async def _check_app(stack: Stack) -> Diagnoses:

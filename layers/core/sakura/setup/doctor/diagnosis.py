@@ -8,7 +8,7 @@ from sakura.errors import SakuraError
 from sakura.records import Record
 from sakura.setup.stack import AwsFailed, aws_errors
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 120
 _AWS_FIX = "Check your connection and your AWS sign-in, and that it may read the stack's resources."
 
 

@@ -22,7 +22,7 @@ from sakura.settings.layers import Layers
 from sakura.setup.doctor import models
 from sakura.setup.doctor.diagnosis import Diagnoses, Diagnosis, counted, examine, failed, ok, skipped, warning
 
-_ENDPOINT = "Its key is OPENAI_API_KEY, and its endpoint OPENAI_BASE_URL."
+_ENDPOINT = "Its account is OPENAI_API_KEY and OPENAI_BASE_URL, or ANTHROPIC_API_KEY; bedrock/ID uses your AWS sign-in."
 
 
 async def check_machine(workdir: Path, layers: Layers) -> Diagnoses:

@@ -1,16 +1,21 @@
-"""Checks that the models answer, by one small request to each."""
+"""Checks the models, by a tiny review for the main one and one small request for the others."""
 
+from sakura.errors import ModelFailed
 from sakura.model.client import Endpoints
 from sakura.model.probe import ProbedRole, probe
 from sakura.settings import Settings
 from sakura.setup.doctor.diagnosis import Diagnosis, failed, ok, skipped, warning
+from sakura.setup.doctor.trial import trial_review
 
 
 async def check_main(endpoints: Endpoints, settings: Settings, *, how: str) -> Diagnosis:
-    """Check that the main model answers. `how` says where a model is chosen."""
+    """Check that the main model can review. `how` says where a model is chosen."""
     if not settings.model:
         return warning("No model is set, so a review runs only the checks in memory.", how)
-    return await _probed(endpoints, settings, "main", how)
+    try:
+        return ok(f"{settings.model}: {await trial_review(endpoints, settings, settings.model)}")
+    except ModelFailed as failure:
+        return failed(f"{settings.model}: {failure}", how)
 
 
 async def check_summary(endpoints: Endpoints, settings: Settings, *, how: str) -> Diagnosis:
