@@ -65,10 +65,12 @@ async def _past_case(project: Project, number: int) -> Case | None:
     pull = await pull_request.read()
     if pull.head_ref == MEMORY_BRANCH:
         return None
-    corrections = [correction for correction in await find_corrections(project, pull) if correction.line]
+    corrections = [
+        each for each in await find_corrections(project, pull) if each.line and each.fixes[0].path == each.path
+    ]
     commit = corrections[0].commit if corrections else pull.head
     faults = tuple(
-        Fault(path=each.fixes[0].path, lines=(each.line, each.line), what=each.remarks[0].text)
+        Fault(path=each.path, lines=(each.line, each.line), what=each.remarks[0].text)
         for each in corrections
         if each.commit == commit
     )

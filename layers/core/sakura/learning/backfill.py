@@ -6,7 +6,7 @@ from math import ceil
 
 from sakura.errors import BudgetSpent, ModelFailed
 from sakura.learning.commit import commit_credit
-from sakura.learning.learn import Closed, read_closed, study
+from sakura.learning.learn import Closed, note_closed, read_closed, study
 from sakura.learning.lessons import shown, system_prompt
 from sakura.memory.entries.collection import Change
 from sakura.model.catalogue import priced, profile
@@ -17,7 +17,6 @@ from sakura.project.logged_run import logged_run, new_job
 from sakura.project.retrying import retrying
 from sakura.records import Record
 from sakura.records.review import Usage
-from sakura.review.threads.outcomes import note_outcomes
 from sakura.settings import Settings
 
 FAILURES_IN_A_ROW = 3
@@ -61,8 +60,8 @@ async def backfill(
 ) -> AsyncIterator[Learned]:
     """Each pull request's lessons are written, and marked as studied, before the next is begun."""
     for closed in merged:
-        await note_outcomes(project, closed.pull.number, closed.receptions)
-    await commit_credit(project, settings)
+        await note_closed(project, closed)
+    await commit_credit(project, settings, [])
     waiting, failures = [closed for closed in merged if closed.topics], 0
     for done, closed in enumerate(waiting):
         project.progress(f"Learning from #{closed.pull.number}", done, len(waiting))
@@ -80,4 +79,4 @@ async def backfill(
         budget, failures = budget - usage.tokens, failures + 1 if failure else 0
         if spent or failures == FAILURES_IN_A_ROW:
             break
-    await commit_credit(project, settings)
+    await commit_credit(project, settings, [closed.pull.number for closed in merged])

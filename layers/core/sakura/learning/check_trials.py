@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import ceil
 
 from sakura.errors import InputError
-from sakura.learning.topics import Fix
+from sakura.learning.fixes import Fix
 from sakura.memory.checks import MAX_FILE_BYTES, Check, read_check
 from sakura.ports.files import Snapshot
 from sakura.ports.snapshots import stream

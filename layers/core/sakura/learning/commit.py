@@ -1,11 +1,12 @@
 """Commits to `.sakura/`. Work reads the latest view, commits on top of it, and is redone if it was overtaken."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
 from sakura.errors import Conflict, InputError, SakuraError
+from sakura.learning.studied import studied_file
 from sakura.memory.entries.collection import Entries, load_entries
 from sakura.memory.entries.credit import Credit, Outcomes, credited
 from sakura.memory.entries.entry import Entry, format_entry, is_entry_file, parse_entry
@@ -66,15 +67,23 @@ async def commit_memory(home: MemoryCommits, view: MemoryView, subject: str, fil
     return await home.commit(view, subject, files) if files else None
 
 
-async def commit_files(project: Project, view: MemoryView, subject: str, files: Files) -> Commit | None:
-    """Commit as `commit_memory` does, and take along the credit that is owed to entries."""
+async def commit_files(
+    project: Project, settings: Settings, view: MemoryView, subject: str, files: Files, closed: Collection[int] = ()
+) -> Commit | None:
+    """Commit as `commit_memory` does, and take along the credit that is owed to entries.
+
+    `closed` holds the pull requests that the caller is learning from, and will tell of what that has silenced.
+    """
     if not (files := differing(view.snapshot, files)):
         return None
-    book = Outcomes(project.store)
+    book, paid = Outcomes(project.store), list[Credit]()
     if owed := await book.owed():
-        files = {**files, **await _credit(owed, view.snapshot, files)}
+        entries = await _entries_after(view.snapshot, files)
+        paid = _payable(entries, owed, settings, closed)
+        pairs = zip(entries, credited(entries, paid), strict=True)
+        files = {**files, **{new.file: format_entry(new) for old, new in pairs if new != old}}
     made = await commit_memory(project.memory, view, subject, files)
-    await book.mark_paid(owed)
+    await book.mark_paid(paid)
     return made
 
 
@@ -84,30 +93,47 @@ async def commit[T](project: Project, settings: Settings, subject: str, edit: Ca
     view = await read_memory(project.memory, settings)
     entries = await load_entries(view.snapshot)
     result = edit(entries)
-    await commit_files(project, view, subject, entries.files())
+    await commit_files(project, settings, view, subject, entries.files())
     return result
 
 
 @redo_on_conflict
-async def commit_credit(project: Project, settings: Settings) -> list[Entry]:
+async def commit_credit(project: Project, settings: Settings, closed: Collection[int]) -> list[Entry]:
     """Commit the credit that is owed if it moves a confidence, and return the entries where it does."""
-    if not (owed := await Outcomes(project.store).owed()):
+    book = Outcomes(project.store)
+    if not (owed := await book.owed()):
         return []
     view = await read_memory(project.memory, settings)
     entries = (await load_entries(view.snapshot)).entries
-    pairs = zip(entries, credited(entries, owed), strict=True)
-    moved = [new for old, new in pairs if new.confidence != old.confidence]
-    files = {entry.file: format_entry(entry) for entry in moved}
-    await commit_files(project, view, "chore(sakura): record what became of findings", files)
+    pairs = zip(entries, credited(entries, _payable(entries, owed, settings, closed)), strict=True)
+    if moved := [new for old, new in pairs if new.confidence != old.confidence]:
+        files = await studied_file(view.snapshot, *[await book.studied(number) for number in closed])
+        files |= {new.file: format_entry(new) for new in moved}
+        await commit_files(project, settings, view, "chore(sakura): record what became of findings", files, closed)
     return moved
 
 
-async def _credit(owed: Sequence[Credit], snapshot: Snapshot, files: Files) -> Files:
-    """Return the entries that the credit changes, on top of the files that are about to be committed."""
+def _payable(
+    entries: Sequence[Entry], owed: Sequence[Credit], settings: Settings, closed: Collection[int]
+) -> list[Credit]:
+    """Leave out credit that would silence a rule which people stated. It waits until its pull request closes."""
+    least, payable = settings.sakura_memory.entries.min_confidence, []
+    for credit in sorted(owed, key=lambda credit: credit.number in closed):
+        after = credited(entries, [credit])
+        pairs = zip(entries, after, strict=True)
+        if credit.number in closed or not any(
+            old.stated and old.confidence >= least > new.confidence for old, new in pairs
+        ):
+            payable.append(credit)
+            entries = after
+    return payable
+
+
+async def _entries_after(snapshot: Snapshot, files: Files) -> list[Entry]:
+    """Return the entries as they will be once the files are committed."""
     entries = [entry for entry in (await load_entries(snapshot)).entries if entry.file not in files]
     for path, text in files.items():
         if text and is_entry_file(path):
             with suppress(InputError):  # a broken entry is reported wherever entries are used
                 entries.append(parse_entry(path, text))
-    pairs = zip(entries, credited(entries, owed), strict=True)
-    return {new.file: format_entry(new) for old, new in pairs if new != old}
+    return entries

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from pydantic import Field
 
@@ -11,15 +12,17 @@ from sakura.errors import InputError
 from sakura.learning.merging import absorb, with_sources
 from sakura.memory.entries import fields as typed
 from sakura.memory.entries.collection import Change, Entries, wording
-from sakura.memory.entries.entry import SAKURA, Entry, Evidence
+from sakura.memory.entries.entry import SAKURA, TENTATIVE_CONFIDENCE, Entry, Evidence
 from sakura.memory.recall import missing_evidence
 from sakura.ports.files import Snapshot
+from sakura.records import now
 from sakura.search.terms import similarity
 from sakura.settings import Settings
 
 FIRST_CONFIDENCE = 0.7
 MOST_CONFIDENCE = 0.9
 """Only people, and what they do with findings, take an entry higher."""
+TENTATIVE_FOR = timedelta(days=180)
 TWIN_LIKENESS = 0.7
 MAX_CONTENT_CHARS = 2000
 
@@ -71,6 +74,10 @@ class EntryEditor:
             Tool("forget_memory", "Retire an entry that Sakura wrote.", ForgetMemory, self._forget),
         ]
 
+    @property
+    def least_confidence(self) -> float:
+        return self.settings.sakura_memory.entries.min_confidence
+
     def finish(self) -> dict[str, str | None]:
         # A model may merge by a save and a forget, in either order, without saying so. No source is lost that way.
         for retired, reason in self._unclaimed:
@@ -79,7 +86,8 @@ class EntryEditor:
         self._unclaimed.clear()
         return self.entries.files()
 
-    async def save(self, arguments: SaveMemory) -> str:
+    async def save(self, arguments: SaveMemory, *, tentative: bool = False) -> str:
+        """Add or update an entry, and return what to tell the model. Only a new one can be `tentative`."""
         try:
             draft = await self._draft(arguments)
             old = self._twin(draft)
@@ -88,7 +96,7 @@ class EntryEditor:
             if old and old.protected:
                 self._put(with_sources(old, draft.sources), old)
                 return f"{old.name} is a person's entry and keeps their words; only sources were added to it."
-            return self._update(old, draft) if old else self._add(draft)
+            return self._update(old, draft) if old else self._add(draft, tentative=tentative)
         except InputError as error:
             raise ToolError(f"Not saved: {error}") from error
 
@@ -110,19 +118,25 @@ class EntryEditor:
         nearest = max(peers, key=lambda entry: similarity(entry.content, draft.content), default=None)
         return nearest if nearest and similarity(nearest.content, draft.content) >= TWIN_LIKENESS else None
 
-    def _add(self, draft: Entry) -> str:
+    def _add(self, draft: Entry, *, tentative: bool) -> str:
         confidence = draft.confidence if "confidence" in draft.model_fields_set else FIRST_CONFIDENCE
-        place = {"paths": draft.paths or tuple(self.paths), "evidence": draft.evidence or tuple(self.evidence)}
-        draft = draft.model_copy(update={"confidence": min(confidence, MOST_CONFIDENCE), **place})
+        fields = {"paths": draft.paths or tuple(self.paths), "evidence": draft.evidence or tuple(self.evidence)}
+        draft = draft.model_copy(update={"confidence": min(confidence, MOST_CONFIDENCE), **fields})
+        if tentative:
+            confidence = min(TENTATIVE_CONFIDENCE, round(self.least_confidence * 2 / 3, 2))
+            draft = draft.model_copy(update={"confidence": confidence, "tentative_until": now() + TENTATIVE_FOR})
         saved = self.entries.save(draft, self.settings)
         self._saved.add(saved.entry.name)
         self.changes += saved.changes
-        return f"Saved as {saved.entry.name}."
+        return f"Saved as {saved.entry.name}{', tentatively' if tentative else ''}."
 
     def _update(self, old: Entry, draft: Entry) -> str:
         if old.paths and self.paths and not draft.paths:
             draft = draft.model_copy(update={"paths": tuple(dict.fromkeys([*old.paths, *self.paths]))})
-        fields: dict[str, object] = {"name": old.name, "confidence": min(old.confidence, draft.confidence)}
+        confidence = old.confidence if old.stated else min(old.confidence, draft.confidence)
+        fields: dict[str, object] = {"name": old.name, "confidence": confidence}
+        if promoted := old.tentative and not _occasions(draft) <= _occasions(old):
+            fields |= {"confidence": max(FIRST_CONFIDENCE, self.least_confidence), "tentative_until": None}
         if self.entries.get(draft.name) is not old:
             # The model did not know of the twin, so it did not mean to narrow it.
             merged = absorb(draft, old)
@@ -132,7 +146,11 @@ class EntryEditor:
         if wording(draft.content) == wording(old.content) and all(getattr(draft, k) == getattr(old, k) for k in news):
             self._put(with_sources(old, draft.sources), old)
             return f"{old.name} says this already."
-        self.changes += self.entries.save(draft, self.settings).changes
+        change, *evictions = self.entries.save(draft, self.settings).changes
+        if promoted:
+            self.changes += [change.model_copy(update={"reason": "asked for again, so now a rule"}), *evictions]
+            return f"{old.name} has been asked for again, and is now a rule."
+        self.changes += [change, *evictions]
         return f"Updated {old.name}, which holds this fact from now on."
 
     def _put(self, entry: Entry, old: Entry) -> None:
@@ -144,11 +162,13 @@ class EntryEditor:
         entry = self._existing(arguments.name)
         if entry.protected:
             raise ToolError(f"{entry.name} is a person's or is pinned, so it stays. Mention it in your last message.")
+        if entry.stated and not arguments.merged_into:
+            raise ToolError(f"A guide states {entry.name}, so it stays while the guide does, unless it is merged.")
         if entry.name in self._saved:
             raise ToolError(f"{entry.name} holds what you have just saved, so it stays.")
         heir = self._existing(arguments.merged_into) if arguments.merged_into else None
-        if heir is entry:
-            raise ToolError("merged_into must name another entry: the one that stays.")
+        if heir and (heir is entry or heir.tentative > entry.tentative):
+            raise ToolError("merged_into must name another rule: the one that stays.")
         if heir and bool(heir.withhold) != bool(entry.withhold):
             raise ToolError(f"Only one of {entry.name} and {heir.name} withholds findings, so they cannot be merged.")
         self.entries.forget(entry.name)
@@ -178,3 +198,14 @@ class EntryEditor:
         if Change(action="added", name=heir.name) in self.changes:
             heir = heir.model_copy(update={"confidence": min(heir.confidence, retired.confidence)})
         self.entries.put(heir)
+
+
+def _occasions(entry: Entry) -> set[str]:
+    """Return the pull requests and guides in which the entry was asked for."""
+    return {source.partition("#")[0] for source in entry.sources}
+
+
+def drop_expired(entries: Entries) -> list[Change]:
+    """Forget the tentative lessons that nobody has asked for again in time."""
+    expired = [entries.forget(entry.file) for entry in entries.entries if entry.expired]
+    return [Change(action="retired", name=entry.name, reason="it was not asked for again") for entry in expired]

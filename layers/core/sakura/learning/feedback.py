@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from sakura.errors import NotFound
-from sakura.learning.topics import Correction, Dispute, Fix
+from sakura.learning.fixes import EditedFile, find_fixes
+from sakura.learning.topics import Correction, Dispute
 from sakura.memory.folder import in_folder
 from sakura.ports.snapshots import read_texts
 from sakura.project import Project
@@ -18,8 +19,8 @@ from sakura.text.lines import shorten
 
 WHO_COUNTS = "only people with write access count, and GitHub names them only to a token that has it too."
 MAX_FILE_BYTES = 500_000
-MOST_FILES = 5
-"""Of the edits that followed a review's body, which names no file."""
+MOST_FILES = 40
+"""Of those that a pull request edited after a comment. The files that were commented on come first."""
 HUNK_LINES, HUNK_COLUMNS = 8, 200
 
 
@@ -50,9 +51,14 @@ async def find_disputes(
 async def find_corrections(project: Project, pull: Pull, outcomes: Sequence[Outcome] = ()) -> list[Correction]:
     """Return reviewers' comments that the code answered with a change, on lines where Sakura had raised nothing."""
     threads = [thread for thread in pull.threads if not finding_of(thread) and not _was_raised(thread, outcomes)]
-    found = [await _in_thread(project, pull, thread) for thread in threads]
-    found += [await _in_review(project, pull, review, review.commit) for review in pull.reviews]
-    corrections = [correction for correction in found if correction]
+    places = [(thread.comments, thread.original_commit, thread) for thread in threads]
+    corrections, edited = [], dict[str, list[EditedFile]]()
+    for comments, commit, thread in [*places, *(((review,), review.commit, None) for review in pull.reviews)]:
+        if remarks := await _before_a_push(project, pull, comments, commit):
+            if commit not in edited:
+                edited[commit] = await _edited_since(project, pull, commit)
+            corrections.append(_correction(remarks, commit, thread, edited[commit]))
+    corrections = [correction for correction in corrections if correction.fixes]
     return corrections if corrections and await is_vouched_for(pull, project.github.can_write) else []
 
 
@@ -66,21 +72,17 @@ def _was_raised(thread: Thread, outcomes: Iterable[Outcome]) -> bool:
     )
 
 
-async def _in_thread(project: Project, pull: Pull, thread: Thread) -> Correction | None:
-    commit, line = thread.original_commit, thread.original_line
-    if not (remarks := await _before_a_push(project, pull, thread.comments, commit)):
-        return None
-    fixes = await _fixes(project, commit, pull.head, [thread.path], line)
+def _correction(
+    remarks: Sequence[Remark], commit: str, thread: Thread | None, edited: Sequence[EditedFile]
+) -> Correction:
+    said = "\n".join(remark.text for remark in remarks)
+    if thread is None:
+        return Correction(remarks=remarks, commit=commit, fixes=find_fixes(edited, said))
     code = "\n".join(shorten(row, HUNK_COLUMNS) for row in thread.diff_hunk.split("\n")[1:][-HUNK_LINES:])
-    return Correction(remarks=remarks, commit=commit, line=line, code=code, fixes=fixes) if fixes else None
-
-
-async def _in_review(project: Project, pull: Pull, review: Comment, commit: str) -> Correction | None:
-    if not (remarks := await _before_a_push(project, pull, [review], commit)):
-        return None
-    changes = await project.github.pull_request(pull.number).changes(pull)
-    fixes = await _fixes(project, commit, pull.head, [file.path for file in changes.files], None)
-    return Correction(remarks=remarks, commit=commit, line=None, fixes=fixes) if fixes else None
+    fixes = find_fixes(edited, said, thread.path, thread.original_line)
+    return Correction(
+        remarks=remarks, commit=commit, path=thread.path, line=thread.original_line, code=code, fixes=fixes
+    )
 
 
 async def _before_a_push(project: Project, pull: Pull, comments: Sequence[Comment], commit: str) -> tuple[Remark, ...]:
@@ -93,16 +95,19 @@ def _only_commands(remarks: Iterable[Remark]) -> bool:
     return all(find_command(remark.text) for remark in remarks)
 
 
-async def _fixes(project: Project, commit: str, head: str, paths: Iterable[str], line: int | None) -> tuple[Fix, ...]:
+async def _edited_since(project: Project, pull: Pull, commit: str) -> list[EditedFile]:
+    """Return the pull request's own files that differ between the commit and its head."""
     try:
-        then, now = await project.repository.snapshot(commit), await project.repository.snapshot(head)
+        then, now = await project.repository.snapshot(commit), await project.repository.snapshot(pull.head)
     except NotFound:  # a force-push took the commit away
-        return ()
+        return []
+    changes = await project.github.pull_request(pull.number).changes(pull)
     edited = [
         path
-        for path in paths
-        if path in then.files and then.files[path] != now.files.get(path) and not in_folder(path)
+        for path in dict.fromkeys([*(thread.path for thread in pull.threads), *(file.path for file in changes.files)])
+        if then.files.get(path) != now.files.get(path) and not in_folder(path)
         if all(side.files[path].size <= MAX_FILE_BYTES for side in (then, now) if path in side.files)
     ][:MOST_FILES]
     before, after = await read_texts(then, edited), await read_texts(now, edited)
-    return tuple(fix for path, text in before.items() if (fix := Fix.near(path, text, after.get(path, ""), line)))
+    texts = ((path, before.get(path, ""), after.get(path, "")) for path in edited)
+    return [EditedFile.of(path, old, new) for path, old, new in texts if "\0" not in old + new]

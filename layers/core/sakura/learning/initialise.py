@@ -111,7 +111,7 @@ async def _commit_first_files(
     """Commit the first files unless someone was quicker, and return whether there was a commit."""
     view = await read_memory(project.memory, settings)
     files = {} if exists(view.snapshot.files) else first_files(view.snapshot.files, overview, settings)
-    return bool(await commit_files(project, view, SUBJECT, files))
+    return bool(await commit_files(project, settings, view, SUBJECT, files))
 
 
 async def _forget_earlier_folder(project: Project) -> None:

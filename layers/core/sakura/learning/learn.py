@@ -7,16 +7,19 @@ from functools import partial
 from sakura.agent.session import Session
 from sakura.errors import ModelFailed
 from sakura.learning.commit import commit_credit, commit_files, read_memory, redo_on_conflict, require_unfrozen
-from sakura.learning.entry_tools import EntryEditor
+from sakura.learning.entry_tools import EntryEditor, drop_expired
+from sakura.learning.exceptions import notices
 from sakura.learning.feedback import find_corrections, find_disputes
 from sakura.learning.lessons import Study
 from sakura.learning.reflection import Missed, kept_if_failed
 from sakura.learning.reports import NO_MODEL, announce, has_model
+from sakura.learning.studied import read_studied, studied_file
 from sakura.learning.topics import Dispute, Topic
 from sakura.memory.entries.collection import Change, load_entries
-from sakura.memory.entries.credit import Outcomes
+from sakura.memory.entries.credit import Outcomes, Studied
 from sakura.ports.files import MEMORY_BRANCH
 from sakura.project import Project
+from sakura.project.comments import upsert_comment
 from sakura.project.session import open_session
 from sakura.records.forge import Pull
 from sakura.records.runs import Job
@@ -32,6 +35,8 @@ class Closed:
     receptions: Sequence[Reception]
     topics: Sequence[Topic]
     """Empty when there is nothing worth a model call."""
+    studied: Studied
+    """What a model has made of its threads before."""
 
 
 async def learn(project: Project, job: Job, settings: Settings) -> str:
@@ -46,7 +51,7 @@ async def learn(project: Project, job: Job, settings: Settings) -> str:
 async def learn_from(project: Project, job: Job, settings: Settings, pull: Pull) -> str:
     """Note what became of the findings, commit the lessons, and say what changed."""
     closed, said = await read_closed(project, pull, settings), []
-    await note_outcomes(project, pull.number, closed.receptions)
+    await note_closed(project, closed)
     if closed.topics or await Outcomes(project.store).owed():
         await require_unfrozen(project, settings)
     if closed.topics and not has_model(settings):
@@ -60,26 +65,51 @@ async def learn_from(project: Project, job: Job, settings: Settings, pull: Pull)
             ):
                 changes = await study(project, session, closed)
         except ModelFailed:
-            await commit_credit(project, settings)
+            await _settle(project, job, settings, closed)
             raise
         said += [f"{change}." for change in changes] or ["The pull request held no lasting lesson."]
-    moved = await commit_credit(project, settings)
-    return " ".join([*said, *(f"The confidence of {entry.name} is now {entry.confidence:g}." for entry in moved)])
+    return " ".join([*said, *await _settle(project, job, settings, closed)])
+
+
+async def _settle(project: Project, job: Job, settings: Settings, closed: Closed) -> list[str]:
+    """Commit the credit, tell the pull request what its dismissals did to rules, and say which confidences moved."""
+    pull, say = closed.pull, settings.say
+    moved = await commit_credit(project, settings, [pull.number])
+    outcomes = await Outcomes(project.store).of(pull.number)
+    if not job.quiet and any(outcome.outcome == "dismissed" and outcome.finding.memory for outcome in outcomes):
+        view = await read_memory(project.memory, settings)
+        if lines := list(notices((await load_entries(view.snapshot)).entries, pull, settings)):
+            if view.proposal_url:
+                lines.append(say("This takes effect once {url} is merged.", url=view.proposal_url))
+            await upsert_comment(project.github.conversation(pull.number), "rules", "\n\n".join(lines))
+    return [f"The confidence of {entry.name} is now {entry.confidence:g}." for entry in moved]
+
+
+async def note_closed(project: Project, closed: Closed) -> None:
+    """Store the outcomes, with what `.sakura/` knows of the replies and the store may not."""
+    book, number = Outcomes(project.store), closed.pull.number
+    if closed.studied != await book.studied(number):
+        await book.mark_studied(number, topics=closed.studied.topics, rejections=closed.studied.rejections)
+    await note_outcomes(project, number, closed.receptions)
 
 
 async def read_closed(project: Project, pull: Pull, settings: Settings, *, again: bool = False) -> Closed:
     """Read a pull request, and write nothing. Topics that were studied before are left out, unless `again`."""
     history = await final_history(project, pull, settings)
     receptions = await read_receptions(pull, history, None, project.github.can_write)
-    if not settings.sakura_memory.learning.enabled:
-        return Closed(pull, receptions, ())
     studied = await Outcomes(project.store).studied(pull.number)
+    if not settings.sakura_memory.learning.enabled:
+        return Closed(pull, receptions, (), studied)
     outcomes = [reception.outcome(studied.rejections) for reception in receptions]
     disputes = await find_disputes(project, pull, receptions, studied.rejections)
-    found = [*disputes, *await find_corrections(project, pull, outcomes)]
-    topics = [topic for topic in found if again or topic.key not in studied.topics]
-    settled = all(isinstance(topic, Dispute) and topic.thumbed_down and topic.exemption for topic in topics)
-    return Closed(pull, receptions, () if settled else topics)
+    topics = [*disputes, *await find_corrections(project, pull, outcomes)]
+    if keys := {topic.key for topic in topics} - studied.topics:
+        committed = await read_studied((await read_memory(project.memory, settings)).snapshot)
+        rejections = {key: rejects for key, rejects in committed.rejections.items() if key in keys}
+        studied = Studied(topics=studied.topics | keys & committed.topics, rejections=studied.rejections | rejections)
+    topics = [topic for topic in topics if again or topic.key not in studied.topics]
+    settled = all(isinstance(topic, Dispute) and topic.settled for topic in topics)
+    return Closed(pull, receptions, () if settled else topics, studied)
 
 
 @redo_on_conflict
@@ -89,15 +119,20 @@ async def study(project: Project, session: Session, closed: Closed) -> list[Chan
     default_branch = partial(project.repository.snapshot, pull.default_head)
     view = await read_memory(project.memory, settings)
     editor = EntryEditor(await load_entries(view.snapshot), await default_branch(), settings)
+    drop_expired(editor.entries)
     reading = Study(closed.topics, editor, partial(default_branch, whole=True))
     await reading.run(session)
 
     await book.mark_studied(pull.number, rejections=reading.rejections)
     await note_outcomes(project, pull.number, closed.receptions)
-    files = editor.finish()
+    files, keys = editor.finish(), frozenset(topic.key for topic in closed.topics)
     if changes := _once_each(editor.changes):
-        await commit_files(project, view, f"chore(sakura): learn from pull request #{pull.number}", files)
-    await book.mark_studied(pull.number, topics=(topic.key for topic in closed.topics), rejections={})
+        cited = {name for topic in closed.topics if isinstance(topic, Dispute) for name in topic.finding.memory}
+        await book.recount(pull.number, cited)
+        files |= await studied_file(view.snapshot, Studied(topics=keys, rejections=reading.rejections))
+        subject = f"chore(sakura): learn from pull request #{pull.number}"
+        await commit_files(project, settings, view, subject, files, [pull.number])
+    await book.mark_studied(pull.number, topics=keys, rejections={})
     return changes
 
 

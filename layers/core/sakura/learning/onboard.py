@@ -120,7 +120,9 @@ async def _onboard(project: Project, session: Session) -> Onboarded:
             await _read_guide(session, editor, guide)
     else:
         editor.changes, warnings = _copy_rules(editor.entries, guides, settings)
-    await commit_files(project, view, "chore(sakura): make entries from the project's guides", editor.finish())
+    await commit_files(
+        project, settings, view, "chore(sakura): make entries from the project's guides", editor.finish()
+    )
     return Onboarded(tuple(guide.path for guide in guides), tuple(editor.changes), tuple(warnings))
 
 

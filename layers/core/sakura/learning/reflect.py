@@ -91,7 +91,7 @@ async def commit_reflections(project: Project, job: Job, settings: Settings) -> 
         return f"Reflections kept for a later commit: {len(waiting)}." if job.kind == "reflect" else ""
     await announce(project, job, "Committing reflections")
     what = f"{len(waiting)} reflections" if len(waiting) > 1 else f"reflection {short_path(min(waiting))}"
-    await commit_files(project, view, f"chore(sakura): add {what}", placed(waiting, view.snapshot))
+    await commit_files(project, settings, view, f"chore(sakura): add {what}", placed(waiting, view.snapshot))
     await ledger.mark_committed(waiting)
     return ""
 

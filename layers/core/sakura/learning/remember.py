@@ -100,7 +100,9 @@ async def _obey(
         return earlier
     done = change(entries, view.revision)
     await project.store.put(key, done, keep_seconds=7 * DAY)
-    await commit_files(project, view, f"chore(sakura): {job.kind} an entry, as asked in a comment", entries.files())
+    await commit_files(
+        project, settings, view, f"chore(sakura): {job.kind} an entry, as asked in a comment", entries.files()
+    )
     return done
 
 

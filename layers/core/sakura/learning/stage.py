@@ -134,7 +134,8 @@ class MemoryStage(ABC):
         blobs = {path: blob_id(text.encode()) for path, text in draft.changes.items()}
         pending = PendingCommit(job=self.job.id, seen=tally, blobs=blobs, failures=failures)
         await self.project.store.put(self._key, pending)
-        await commit_files(self.project, view, self.subject.format(count=tally.count), reflections | draft.changes)
+        subject = self.subject.format(count=tally.count)
+        await commit_files(self.project, self.settings, view, subject, reflections | draft.changes)
         return pending
 
     async def _recover(self) -> PendingCommit | None:

@@ -11,7 +11,7 @@ from sakura.agent.session import Session
 from sakura.errors import Later
 from sakura.learning import lease
 from sakura.learning.commit import commit_files, read_memory, redo_on_conflict
-from sakura.learning.entry_tools import EntryEditor
+from sakura.learning.entry_tools import EntryEditor, drop_expired
 from sakura.learning.merging import absorb, loses_nothing
 from sakura.learning.reports import FROZEN, NO_MODEL, has_model
 from sakura.memory.entries.collection import Change, Entries, load_entries, wording
@@ -77,8 +77,8 @@ class Tidied:
 
 
 async def tidy_by_rule(entries: Entries, snapshot: Snapshot) -> Tidied:
-    """Retire Sakura's stale entries, and merge its copies of another entry into that one."""
-    changes, notes = [], [f"{path} is broken: {error}" for path, error in entries.broken]
+    """Retire Sakura's stale and expired entries, and merge its copies of another entry into that one."""
+    changes, notes = drop_expired(entries), [f"{path} is broken: {error}" for path, error in entries.broken]
     stale = await stale_entries(entries.entries, snapshot)
     for entry in stale:
         if entry.protected:
@@ -90,7 +90,7 @@ async def tidy_by_rule(entries: Entries, snapshot: Snapshot) -> Tidied:
     firsts: dict[str, Entry] = {}
     # Of Sakura's own copies the least trusted stays, so that a copy cannot undo what dismissals did.
     for entry in sorted(entries.entries, key=lambda entry: (not entry.protected, entry.confidence)):
-        if entry in stale:
+        if entry in stale or entry.tentative:
             continue
         heir = firsts.setdefault(wording(entry.content), entry)
         if heir is entry:
@@ -179,7 +179,7 @@ async def _tidy(project: Project, session: Session) -> Tidied:
         notes = await _tidy_by_model(project, session, editor)
     else:
         notes = [f"Only exact copies and stale entries were looked for, since {NO_MODEL}"]
-    await commit_files(project, view, "chore(sakura): tidy the memory entries", editor.finish())
+    await commit_files(project, settings, view, "chore(sakura): tidy the memory entries", editor.finish())
     await _set_clock(project, tidied_at=now())
     return Tidied((*ruled.changes, *editor.changes), (*ruled.notes, *notes))
 

@@ -1,54 +1,9 @@
 """What a closed pull request may teach: each thing that maintainers talked about, with the code in question."""
 
-from difflib import SequenceMatcher
-from typing import Self
-
+from sakura.learning.fixes import Fix
 from sakura.records import Record
 from sakura.records.review import Finding
 from sakura.review.threads.outcomes import Remark, fingerprint
-from sakura.text.lines import lines_of, shorten
-
-NEAR_LINES = 5
-"""An edit this close to a comment is taken for its result."""
-_SHOWN_LINES, _SHOWN_COLUMNS = 40, 200
-
-
-class Fix(Record):
-    """How a file changed after it was criticised."""
-
-    path: str
-    before: str
-    after: str
-    criticised: frozenset[int]
-    """Lines of `before`."""
-    mended: frozenset[int]
-    """The lines of `after` that took their place."""
-    diff: str
-
-    @classmethod
-    def near(cls, path: str, before: str, after: str, line: int | None) -> Self | None:
-        """The edits around a line of `before` (None: anywhere), if there are any. White space does not count."""
-        old, new = lines_of(before), lines_of(after)
-        was, became = (["".join(text.split()) for text in side] for side in (old, new))
-        criticised, mended, rows = set[int](), set[int](), list[str]()
-        for kind, start, stop, new_start, new_stop in SequenceMatcher(None, was, became).get_opcodes():
-            if kind == "equal":
-                if line and start < line <= stop:
-                    criticised.add(line)
-                    mended.add(line - start + new_start)
-            elif line is None or start - NEAR_LINES < line <= stop + NEAR_LINES:
-                criticised.update(range(start + 1, stop + 1))
-                mended.update(range(new_start + 1, new_stop + 1))
-                rows += [f"@@ line {start + 1}", *_rows(" ", old[max(start - 2, 0) : start])]
-                rows += [*_rows("-", old[start:stop]), *_rows("+", new[new_start:new_stop])]
-        if not rows:
-            return None
-        diff = "\n".join(rows[: 3 * _SHOWN_LINES])
-        return cls(path=path, before=before, after=after, criticised=criticised, mended=mended, diff=diff)
-
-
-def _rows(sign: str, lines: list[str]) -> list[str]:
-    return [sign + shorten(text, _SHOWN_COLUMNS) for text in lines[:_SHOWN_LINES]]
 
 
 class Topic(Record):
@@ -67,11 +22,18 @@ class Correction(Topic):
     """A reviewer pointed out what Sakura had not, and the code changed."""
 
     commit: str
-    line: int | None
-    """In the first fix's file at that commit. None for a review's body."""
+    path: str = ""
+    """The file that the comment is on. Empty for a review's body."""
+    line: int | None = None
+    """In that file, at `commit`."""
     code: str = ""
     """The end of the hunk that the comment is on."""
     fixes: tuple[Fix, ...]
+
+    @property
+    def files(self) -> list[str]:
+        """The files that were criticised."""
+        return [self.path] if self.path else [fix.path for fix in self.fixes]
 
 
 class Dispute(Topic):
@@ -85,8 +47,6 @@ class Dispute(Topic):
     """No sign of a joke, a question or agreement."""
 
     @property
-    def exemption(self) -> str:
-        """Why its dismissal may not become an entry, if it may not."""
-        if self.finding.memory:
-            return f"it rests on the entry {self.finding.memory[0]}, whose confidence a dismissal lowers instead"
-        return "a critical finding is never withheld" if self.finding.severity == "critical" else ""
+    def settled(self) -> bool:
+        """Whether a model could add nothing: it is dismissed for certain, and a critical finding is never withheld."""
+        return self.thumbed_down and self.finding.severity == "critical" and not self.finding.memory

@@ -37,12 +37,12 @@ class Recall:
     def ranked(self, paths: Collection[str] | None, query: str = "") -> list[Entry]:
         """The entries that apply: pinned ones first, then by relevance times trust, then the newest."""
         entries = self.applying(paths)
-        relevance = _relevance(entries, " ".join([query, *(paths or ())]))
+        scores = relevance(entries, " ".join([query, *(paths or ())]))
 
         def rank(entry: Entry) -> tuple[bool, float, float]:
             trust = entry.confidence * (0.8 if entry.learned else 1)
             aimed = 1 if entry.paths and paths else 0
-            return entry.pinned, (1 + aimed + 2 * relevance[entry.file]) * trust, entry.touched.timestamp()
+            return entry.pinned, (1 + aimed + 2 * scores[entry.file]) * trust, entry.touched.timestamp()
 
         return sorted(entries, key=rank, reverse=True)
 
@@ -116,7 +116,7 @@ async def missing_evidence(evidence: Collection[Evidence], snapshot: Snapshot) -
     return {item for item in evidence if not holds(item)}
 
 
-def _relevance(entries: Sequence[Entry], query: str) -> dict[str, float]:
+def relevance(entries: Sequence[Entry], query: str) -> dict[str, float]:
     """Score each entry's file from 0 to 1 by the words it shares with the query. Rare words count most."""
     wanted = set(terms_of(query)) if entries else set()
     shared = {

@@ -9,8 +9,10 @@ from sakura.cli.names import repository_named
 from sakura.cli.options import Exit, Invocation, shared_options
 from sakura.errors import InputError
 from sakura.learning.backfill import Learned, backfill, estimate_usage, read_merged
+from sakura.learning.exceptions import notices
 from sakura.learning.feedback import WHO_COUNTS
 from sakura.learning.reports import NO_MODEL, has_model
+from sakura.memory.entries.collection import load_entries
 from sakura.memory.folder import ENTRIES
 from sakura.records.review import Usage
 from sakura.settings import Settings
@@ -56,6 +58,9 @@ async def command(
             async for learned in backfill(project, settings, merged, budget):
                 results.append(learned)
                 _tell(call, learned)
+            entries = (await load_entries((await tree.memory.read()).snapshot)).entries
+            for closed in merged:
+                call.warn(*(f"#{closed.pull.number}: {line}" for line in notices(entries, closed.pull, settings)))
 
     left = waiting - sum(not learned.failure for learned in results)
     usage = sum((learned.usage for learned in results), Usage())

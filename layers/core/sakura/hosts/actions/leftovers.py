@@ -17,9 +17,12 @@ async def commit_waiting(project: Project) -> None:
     """Commit the reflections that wait, since their files are all that the next runner can count."""
     ledger = Ledger(project.store)
     if waiting := await ledger.waiting():
-        view = await read_memory(project.memory, (await project.trusted()).settings)
+        settings = (await project.trusted()).settings
+        view = await read_memory(project.memory, settings)
         with suppress(Frozen):
-            await commit_files(project, view, "chore(sakura): add a reflection", placed(waiting, view.snapshot))
+            await commit_files(
+                project, settings, view, "chore(sakura): add a reflection", placed(waiting, view.snapshot)
+            )
         await ledger.mark_committed(waiting)
 
 

@@ -1,7 +1,7 @@
 """The outcomes in the state store, and the credit that they owe to entries until a memory commit carries it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import Field
@@ -44,13 +44,16 @@ class Outcomes:
         outcomes = await self.store.scan("outcome/", Outcome)
         return sorted(outcomes.values(), key=lambda outcome: outcome.raised_at, reverse=True)
 
+    async def of(self, number: int) -> list[Outcome]:
+        return list((await self.store.scan(f"outcome/{number}/", Outcome)).values())
+
     async def noteworthy(self) -> list[Outcome]:
         """The latest fixes and dismissals. An ignored finding teaches nothing."""
         return [outcome for outcome in await self.all() if outcome.outcome in ("fixed", "dismissed")][:LATEST]
 
     async def note(self, number: int, outcomes: Sequence[Outcome]) -> None:
         """Store the outcomes in place of earlier ones for their findings. Noting the same again writes nothing."""
-        known = {old.finding.id: old for old in (await self.store.scan(f"outcome/{number}/", Outcome)).values()}
+        known = {old.finding.id: old for old in await self.of(number)}
         news, moved = dict[str, Outcome](), set[str]()
         for outcome in outcomes:
             old = known.get(outcome.finding.id)
@@ -59,19 +62,25 @@ class Outcomes:
             if new.outcome != (old.outcome if old else "open"):
                 moved.update(new.finding.memory)
         if moved:  # first, since after a crash it is the outcomes that tell what is left to do
-            acts = {name: _acts(name, (known | news).values()) for name in moved}
-            counts = {name: Counts.model_validate(Counter(act.outcome for act in acts[name])) for name in moved}
-            places = {
-                name: tuple(act.finding.path for act in acts[name] if act.outcome == "dismissed") for name in moved
-            }
-
-            def add(old: Credit | None) -> Credit:
-                old = old or Credit(number=number, counts={})
-                return Credit(number=number, counts=old.counts | counts, dismissed_in=old.dismissed_in | places)
-
-            await self.store.update(f"credit/{number}", Credit, add)
+            await self._owe(number, moved, (known | news).values())
         for id_, outcome in news.items():
             await self.store.put(f"outcome/{number}/{id_}", outcome, keep_seconds=KEEP_SECONDS)
+
+    async def recount(self, number: int, names: Collection[str]) -> None:
+        """Owe these entries the pull request's credit again, since an exception may now excuse a dismissal."""
+        if names:
+            await self._owe(number, names, await self.of(number))
+
+    async def _owe(self, number: int, names: Collection[str], outcomes: Collection[Outcome]) -> None:
+        acts = {name: _acts(name, outcomes) for name in names}
+        counts = {name: Counts.model_validate(Counter(act.outcome for act in acts[name])) for name in names}
+        places = {name: tuple(act.finding.path for act in acts[name] if act.outcome == "dismissed") for name in names}
+
+        def add(old: Credit | None) -> Credit:
+            old = old or Credit(number=number, counts={})
+            return Credit(number=number, counts=old.counts | counts, dismissed_in=old.dismissed_in | places)
+
+        await self.store.update(f"credit/{number}", Credit, add)
 
     async def owed(self) -> list[Credit]:
         return list((await self.store.scan("credit/", Credit)).values())
