@@ -25,11 +25,12 @@ repo        commit(files, message, branch=), head, branches, read(path, at=), fi
             open_pull(files, title=, body=, author=, draft=, base=, branch=, fork=), open_issue(title, body, author=),
             pulls, issues, labels, check_runs, protected (a set of branches), tree_limit, installation
 pull        number, url, reference (`acme/shop#1`), head, body, state, reviews, threads, comments, check_runs,
-            push(files), rebase(), merge_base_in(), retarget(branch), mark_ready(), edit(body), approve(), enqueue(),
+            push(files), force_push(files), rebase(), merge_base_in(), retarget(branch), mark_ready(), edit(body),
+            approve(), enqueue(),
             close(), reopen(), merge(squash=), comment(body), review_comment(path, line, body) -> thread
 issue       number, url, labels, state, comments, comment(body), close()
 thread      path, line (None once outdated), start_line, side, body, comments, resolved,
-            reply(body), resolve(), unresolve(), react("-1"), apply_suggestion()
+            reply(body), resolve(), unresolve(), react("-1"), apply_suggestion(), delete(comment)
 review      body, author, commit, threads, react("-1");  comment: id, body, author, url, react("+1")
 check run   head, status, conclusion, title, summary, external_id, rerun(), rerun_suite()
 """

@@ -65,6 +65,13 @@ class Pull(Issue):
         return self._move(commit, self.author)
 
     @locked
+    def force_push(self, files):
+        """Replaces the branch with one commit of these files, on the tip of the base."""
+        objects, base = self.repo.objects, self.base_tip
+        commit = objects.add_commit(objects.changed(base.files, files), [base], self.title, self.author)
+        return self._move(commit, self.author)
+
+    @locked
     def merge_base_in(self):
         parents, message = [self.tip, self.base_tip], f"Merge {self.base}"
         return self._move(

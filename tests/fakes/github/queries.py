@@ -5,6 +5,7 @@ from pathlib import Path
 
 import graphql
 
+from tests.fakes.github import specs
 from tests.fakes.github.resolvers import Refusal, Resolvers
 
 NODE_LIMIT = 500_000
@@ -20,7 +21,7 @@ def execute(github, caller, body):
         return {"errors": [{"type": "MAX_NODE_LIMIT_EXCEEDED", "message": f"This query requests {nodes:,} nodes"}]}
     github.points += max(round(requests / 100), 1)
     root = Resolvers(github, caller).root()
-    result = graphql.execute_sync(_schema(), document, root, variable_values=body.get("variables"))
+    result = graphql.execute_sync(schema(), document, root, variable_values=body.get("variables"))
     errors = [_reported(error) for error in result.errors or ()]
     return {"data": result.data} | ({"errors": errors} if errors else {})
 
@@ -34,10 +35,8 @@ def _reported(error):
 
 
 @functools.cache
-def _schema():
-    # GitHub calls `databaseId` an Int, though it has long outgrown the 32 bits that graphql-core allows one.
-    text = Path(__file__).with_name("schema.graphql").read_text().replace("databaseId: Int", "databaseId: WideInt")
-    return graphql.build_schema(text + "scalar WideInt")
+def schema():
+    return graphql.build_schema(Path(__file__).with_name("schema.graphql").read_text())
 
 
 @functools.lru_cache(64)
@@ -46,7 +45,10 @@ def _checked(text):
         document = graphql.parse(text)
     except graphql.GraphQLSyntaxError as error:
         return None, [error]
-    return document, graphql.validate(_schema(), document)
+    errors = graphql.validate(schema(), document)
+    if specs.INSTALLED and not errors:
+        assert not (unfaithful := specs.document_errors(text)), unfaithful
+    return document, errors
 
 
 def _cost(field, parents=1):

@@ -1,4 +1,4 @@
-"""Things as GraphQL shows them, and its two mutations."""
+"""Things as GraphQL shows them, and its mutations."""
 
 import base64
 from functools import partial
@@ -40,6 +40,8 @@ class Resolvers:
             "repository": lambda _, owner, name: self.repository(self.repo(f"{owner}/{name}")),
             "node": lambda _, **given: self.node(given["id"]),
             "resolveReviewThread": lambda _, **given: self.resolve(given["input"]["threadId"]),
+            "unresolveReviewThread": lambda _, **given: self.unresolve(given["input"]["threadId"]),
+            "viewer": {"login": self.caller.login},
             "createCommitOnBranch": lambda _, **given: self.commit(given["input"]),
         }
 
@@ -110,12 +112,12 @@ class Resolvers:
 
     def comment(self, comment):
         return {
-            "databaseId": comment.id,
+            "fullDatabaseId": str(comment.id),
             "body": comment.body,
             "url": comment.url,
             "createdAt": comment.created_at,
             "author": actor(comment.author),
-            "viewerDidAuthor": comment.author == self.caller.login,
+            "viewerDidAuthor": comment.author == self.caller.login and self.github.tells_authorship,
             "reactions": connection(
                 comment.reactions,
                 lambda pair: {"content": _REACTIONS.get(pair[0], pair[0].upper()), "user": {"login": pair[1]}},
@@ -164,6 +166,13 @@ class Resolvers:
         thread, shape = self.find(node)
         if not thread.resolved:
             thread.resolve(self.caller.login)
+        return {"thread": shape(thread)}
+
+    def unresolve(self, node):
+        self.require("pull_requests=write", "contents=write")
+        thread, shape = self.find(node)
+        if thread.resolved:
+            thread.unresolve(self.caller.login)
         return {"thread": shape(thread)}
 
     def commit(self, given):

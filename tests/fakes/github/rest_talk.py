@@ -26,7 +26,7 @@ def list_pulls(call):
     by_update = call.query.get("sort") == "updated"
     descending = call.query.get("direction", "asc" if by_update else "desc") == "desc"
     pulls.sort(key=lambda pull: (pull.updated_at if by_update else "", pull.number), reverse=descending)
-    return call.page(pulls, shapes.pull)
+    return call.page(pulls, shapes.listed_pull)
 
 
 @route("POST {repo}/pulls", WRITE)
@@ -59,6 +59,14 @@ def edit_pull(call, number):
 @route("GET {repo}/pulls/{number}/files", READ)
 def files(call, number):
     return call.page(list(_pull(call, number).changes().values())[:3000], shapes.changed_file)
+
+
+@route("GET {repo}/pulls/{number}/commits", READ)
+def commits(call, number):
+    pull = _pull(call, number)
+    shared = set(pull.base_tip.history())
+    own = [commit for commit in reversed(pull.tip.history()) if commit not in shared][:250]
+    return call.page(own, lambda commit: {"sha": commit.sha, "parents": [{"sha": p.sha} for p in commit.parents]})
 
 
 @route("POST {repo}/pulls/{number}/reviews", WRITE)
@@ -192,7 +200,7 @@ def search(call):
     subjects = [each for repo in repos for each in (repo.issues if "is:issue" in qualifiers else repo.pulls).values()]
     hits = {each: sum(_holds(f"{each.title} {each.body or ''}", term) for term in terms) for each in subjects}
     matching = [each for each in subjects if hits[each] >= (1 if "OR" in words else len(terms))]
-    return call.page(sorted(matching, key=lambda each: -hits[each]), shapes.issue, key="items")
+    return call.page(sorted(matching, key=lambda each: -hits[each]), shapes.found_issue, key="items")
 
 
 def _holds(text, term):

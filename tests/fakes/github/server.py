@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from tests.fakes.github import queries, rest_app, rest_code, rest_talk, shapes  # noqa: F401 - they register routes
+from tests.fakes.github import queries, rest_app, rest_code, rest_talk, shapes, specs  # noqa: F401 - they register routes
 from tests.fakes.github.access import PERMISSIONS, Caller, app_key, check_jwt
 from tests.fakes.github.common import LOCK, MAINTAINER, found, invalid, locked, new_id, refusal
 from tests.fakes.github.repos import Repo
@@ -42,6 +42,8 @@ class FakeGitHub(FakeServer):
         self.webhook_url, self.webhook_secret, self.auto_deliver = None, "a secret for tests", False
         self.webhooks, self.deliveries, self.senders = [], [], []
         self.points, self.token_seconds = 0, 3600
+        self.tells_authorship = True
+        """False: `viewerDidAuthor` is never true, which GitHub does not rule out for an App."""
         self._callers, self._cues, self._limit = {}, [], None
         self.token = self.issue_token(Caller(self.bot, self.permissions))
         # Archives come from another host, which shares this one's log, delay and faults.
@@ -195,8 +197,18 @@ class FakeGitHub(FakeServer):
                 and (match := pattern.fullmatch(request.path.removeprefix(self._rest)))
             ):
                 names = {name: value and unquote(value) for name, value in match.groupdict().items()}
-                return handler(self._call(request, need, names.pop("repo", None)), **names)
+                result = handler(self._call(request, need, names.pop("repo", None)), **names)
+                if specs.INSTALLED and need != OPEN:
+                    self._check(request, result if isinstance(result, Response) else Response(200, result))
+                return result
         raise refusal(404, "Not Found")
+
+    def _check(self, request, response):
+        path = request.path.removeprefix(self._rest)
+        errors = specs.exchange_errors(
+            request.method, path, request.query, request.json, response.status, response.body
+        )
+        assert not errors, errors
 
     def _call(self, request, need, name):
         call = Call(self, request)

@@ -40,11 +40,18 @@ def issue(subject):
     } | ({"pull_request": {"html_url": subject.url}} if subject.kind == "pull" else {})
 
 
+def found_issue(subject):
+    return {name: value for name, value in issue(subject).items() if value is not None}
+
+
 def pull(subject):
+    return listed_pull(subject) | {"merged": subject.merged_at is not None}
+
+
+def listed_pull(subject):
     repo = repository(subject.repo)
-    return {name: value for name, value in issue(subject).items() if name != "pull_request"} | {
+    return {name: value for name, value in issue(subject).items() if name not in ("pull_request", "repository_url")} | {
         "draft": subject.draft,
-        "merged": subject.merged_at is not None,
         "merged_at": subject.merged_at,
         "merge_commit_sha": subject.merge_commit and subject.merge_commit.sha,
         "head": {"ref": subject.branch, "sha": subject.head, "repo": None if subject.fork else repo},
@@ -73,7 +80,8 @@ def comment(said):
 
 
 def review(said):
-    return comment(said) | {"state": said.state, "commit_id": said.commit, "submitted_at": said.created_at}
+    shown = comment(said)
+    return {"submitted_at": shown.pop("created_at"), **shown, "state": said.state, "commit_id": said.commit}
 
 
 def review_comment(thread, said):
@@ -100,8 +108,13 @@ def check_run(run):
         "status": run.status,
         "conclusion": run.conclusion,
         "output": {"title": run.title, "summary": run.summary},
-        "check_suite": shared | {"id": zlib.crc32(run.head.encode())},
+        "check_suite": {"id": zlib.crc32(run.head.encode())},
     }
+
+
+def check_suite(run):
+    shown = check_run(run)
+    return shown["check_suite"] | {name: shown[name] for name in ("head_sha", "pull_requests", "app")}
 
 
 def push(branch, before, after):

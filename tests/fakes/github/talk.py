@@ -131,6 +131,13 @@ class Thread:
         self.pull.emit("pull_request_review_comment", "created", by, comment=shapes.review_comment(self, comment))
         return comment
 
+    @locked
+    def delete(self, comment=None):
+        """Deletes a comment, by default the opening one. The thread lasts as long as any is left."""
+        self.comments.remove(comment or self.comments[0])
+        if not self.comments:
+            self.pull.threads.remove(self)
+
     def resolve(self, by=MAINTAINER):
         return self._mark("resolved", by, by)
 
@@ -187,9 +194,7 @@ class CheckRun:
 
     @locked
     def rerun_suite(self, by=MAINTAINER):
-        return self.repo.emit(
-            "check_suite", by, action="rerequested", check_suite=shapes.check_run(self)["check_suite"]
-        )
+        return self.repo.emit("check_suite", by, action="rerequested", check_suite=shapes.check_suite(self))
 
 
 def _down_to(hunk, line, side):

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sakura.errors import NotFound
-from sakura.github.nodes import COMMENT_FIELDS, PAGE_INFO, actor, all_nodes, comment_fields
+from sakura.github.nodes import COMMENT_FIELDS, PAGE_INFO, actor, all_nodes
 from sakura.github.remote import Remote
+from sakura.github.viewer import Viewer
 from sakura.ports import Json
 from sakura.records import now
 from sakura.records.forge import Comment, IssueText
@@ -54,10 +55,10 @@ class GitHubIssues:
 class GitHubConversation:
     remote: Remote
     number: int
+    viewer: Viewer
 
     async def comments(self) -> list[Comment]:
-        # Through GraphQL, since only `viewerDidAuthor` tells every kind of token which comments are its own.
-        return [Comment(**comment_fields(node)) for node in await all_nodes(await self._page(None), self._page)]
+        return [await self.viewer.comment(node) for node in await all_nodes(await self._page(None), self._page)]
 
     async def post(self, body: str) -> Comment:
         posted = await self.remote.client.create(self.remote.path(f"issues/{self.number}/comments"), {"body": body})

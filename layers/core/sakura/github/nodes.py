@@ -3,10 +3,9 @@
 from collections.abc import Awaitable, Callable
 
 from sakura.ports import Json
-from sakura.records import now
 from sakura.records.forge import Actor
 
-COMMENT_FIELDS = "databaseId body url createdAt viewerDidAuthor author { __typename login }"
+COMMENT_FIELDS = "fullDatabaseId body url createdAt viewerDidAuthor author { __typename login }"
 PAGE_INFO = "pageInfo { hasNextPage endCursor }"
 
 
@@ -17,18 +16,6 @@ def actor(user: Json | None) -> Actor:
     login = user["login"]
     bot = "Bot" in (user.get("__typename"), user.get("type")) or login.endswith("[bot]")
     return Actor(login=login.removesuffix("[bot]") + "[bot]" if bot else login, bot=bot)
-
-
-def comment_fields(node: Json) -> Json:
-    """The fields of a Comment, from COMMENT_FIELDS."""
-    return {
-        "id": node["databaseId"],
-        "author": actor(node.get("author")),
-        "body": node.get("body") or "",
-        "url": node.get("url") or "",
-        "created_at": node.get("createdAt") or now(),
-        "ours": bool(node.get("viewerDidAuthor")),
-    }
 
 
 def nodes(connection: Json | None) -> list[Json]:

@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from functools import partial
 
-from sakura.errors import NotFound, Superseded
-from sakura.github.nodes import COMMENT_FIELDS, PAGE_INFO, actor, all_nodes, comment_fields, nodes
+from sakura.errors import NotFound, Refused, Superseded
+from sakura.github.nodes import COMMENT_FIELDS, PAGE_INFO, actor, all_nodes, nodes
 from sakura.github.remote import Remote
 from sakura.github.snapshots import Snapshots
+from sakura.github.viewer import Viewer
 from sakura.github.waiting import both, together
 from sakura.ports import Json
 from sakura.ports.files import Snapshot
-from sakura.records.forge import ChangedFile, Changes, Comment, PostedReview, Pull, Reaction, Thread
+from sakura.records.forge import ChangedFile, Changes, PostedReview, Pull, Reaction, Thread
 
-LISTED_FILES = 3000
+LISTED_FILES, LISTED_COMMITS = 3000, 250
 
 _REACTIONS = f"{PAGE_INFO} nodes {{ content user {{ login }} }}"
 _REVIEWS = f"""{PAGE_INFO} nodes {{
@@ -64,6 +65,7 @@ class GitHubPullRequest:
     remote: Remote
     number: int
     snapshots: Snapshots
+    viewer: Viewer
 
     async def read(self) -> Pull:
         repository = await self.remote.query(f"pull request #{self.number}", PULL, number=self.number)
@@ -95,10 +97,9 @@ class GitHubPullRequest:
 
     async def changes(self, pull: Pull) -> Changes:
         client = self.remote.client
-        (listed, base), head = await both(
-            both(client.get_all(self._path("/files")), self.snapshots.merge_base(pull.base, pull.head)),
-            self.snapshots.get(pull.head),
-        )
+        (listed, base), head = await both(both(self._files(), self._merge_base(pull)), self.snapshots.get(pull.head))
+        if listed is None:
+            return Changes(base=base, head=pull.head, revision=pull.head, files=(), complete=False)
         expected = len(listed) if pull.changed_files is None else pull.changed_files
         # The list is of whatever the head is now. Its blob ids tell, at no cost, whether that is still our head.
         if len(listed) != min(expected, LISTED_FILES) or not all(_is_in(head, file) for file in listed):
@@ -123,6 +124,25 @@ class GitHubPullRequest:
     def _path(self, rest: str = "") -> str:
         return self.remote.path(f"pulls/{self.number}{rest}")
 
+    async def _files(self) -> list[Json] | None:
+        """List the changed files. None if GitHub gives up on the diff, as it will every time: the trees must tell."""
+        try:
+            return await self.remote.client.get_all(self._path("/files"))
+        except Refused:
+            return None
+
+    async def _merge_base(self, pull: Pull) -> str:
+        """Find the merge base: by comparison, or else as the newest parent outside the pull request's commits."""
+        try:
+            return await self.snapshots.merge_base(pull.base, pull.head)
+        except Refused:
+            commits = await self.remote.client.get_all(self._path("/commits"))
+            own = {commit["sha"] for commit in commits}
+            if len(commits) >= LISTED_COMMITS or pull.head not in own:
+                raise
+        parents: list[str] = [parent["sha"] for commit in commits for parent in commit["parents"]]
+        return next(parent for parent in reversed(parents) if parent not in own)
+
     async def _more(self, connection: str, after: str) -> Json:
         what = f"pull request #{self.number}"
         repository = await self.remote.query(what, MORE[connection], number=self.number, after=after)
@@ -141,7 +161,8 @@ class GitHubPullRequest:
         return await all_nodes(node.get(connection), more)
 
     async def _review(self, node: Json) -> PostedReview:
-        return PostedReview(**comment_fields(node), commit=_oid(node.get("commit")), reactions=await self._thumbs(node))
+        fields = dict(await self.viewer.comment(node), reactions=await self._thumbs(node))
+        return PostedReview(**fields, commit=_oid(node.get("commit")))
 
     async def _thread(self, node: Json) -> Thread:
         first, *replies = await self._inside(node, "comments")
@@ -156,8 +177,8 @@ class GitHubPullRequest:
             resolved=bool(node.get("isResolved")),
             resolved_by=actor(node["resolvedBy"]).login if node.get("resolvedBy") else "",
             comments=(
-                Comment(**comment_fields(first), reactions=await self._thumbs(opening)),
-                *(Comment(**comment_fields(reply)) for reply in replies),
+                (await self.viewer.comment(first)).model_copy(update={"reactions": await self._thumbs(opening)}),
+                *[await self.viewer.comment(reply) for reply in replies],
             ),
         )
 

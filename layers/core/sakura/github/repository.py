@@ -11,6 +11,7 @@ from sakura.github.pulls import GitHubPullRequest
 from sakura.github.remote import Remote
 from sakura.github.reviews import GitHubCheckRuns, GitHubReviews
 from sakura.github.snapshots import ARCHIVE_BYTES, Snapshots
+from sakura.github.viewer import Viewer
 from sakura.github.waiting import KeyedLocks
 from sakura.ports import Json
 from sakura.ports.files import Snapshot
@@ -31,6 +32,7 @@ class GitHubRepository:
     def __init__(self, client: Client, name: str, blobs: Blobs, *, archive_bytes: int = ARCHIVE_BYTES) -> None:
         self._remote = Remote(client, name)
         self._snapshots = Snapshots(self._remote, blobs, archive_bytes)
+        self._viewer = Viewer(client)
         self._writers: dict[str, bool] = {}
         self._locks = KeyedLocks()
         self.check_runs = GitHubCheckRuns(self._remote)
@@ -54,13 +56,13 @@ class GitHubRepository:
         return await self._snapshots.get(revision, whole=whole)
 
     def pull_request(self, number: int) -> GitHubPullRequest:
-        return GitHubPullRequest(self._remote, number, self._snapshots)
+        return GitHubPullRequest(self._remote, number, self._snapshots, self._viewer)
 
     def reviews(self, number: int) -> GitHubReviews:
         return GitHubReviews(self._remote, number)
 
     def conversation(self, number: int) -> GitHubConversation:
-        return GitHubConversation(self._remote, number)
+        return GitHubConversation(self._remote, number, self._viewer)
 
     async def can_write(self, login: str) -> bool:
         key = login.lower()

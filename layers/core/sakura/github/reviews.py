@@ -12,6 +12,7 @@ CHECK_NAME = "Sakura Review"
 TITLE_CHARACTERS = 255
 SUMMARY_BYTES = 65_535
 RESOLVE = "mutation($thread: ID!) { resolveReviewThread(input: {threadId: $thread}) { thread { id } } }"
+REOPEN = "mutation($thread: ID!) { unresolveReviewThread(input: {threadId: $thread}) { thread { id } } }"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class GitHubReviews:
 
     async def resolve(self, thread: Thread) -> None:
         await self.remote.client.mutate("resolving a review thread", RESOLVE, repeatable=True, thread=thread.id)
+
+    async def reopen(self, thread: Thread) -> None:
+        await self.remote.client.mutate("reopening a review thread", REOPEN, repeatable=True, thread=thread.id)
 
     def _path(self, rest: str) -> str:
         return self.remote.path(f"pulls/{self.number}/{rest}")

@@ -32,6 +32,8 @@ class Reviews(Protocol):
 
     async def resolve(self, thread: Thread) -> None: ...
 
+    async def reopen(self, thread: Thread) -> None: ...
+
 
 class CheckRuns(Protocol):
     async def start(self, head: str, run: str, *, again: bool = False) -> int:
