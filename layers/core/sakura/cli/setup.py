@@ -8,7 +8,9 @@ import click
 
 from sakura.cli.options import Invocation, shared_options
 from sakura.cli.questions import Questions
+from sakura.cli.setup_actions import setup_actions
 from sakura.cli.target import target_options
+from sakura.errors import InputError
 from sakura.settings.keys import find_key
 from sakura.settings.layers import Layers
 from sakura.setup.accounts import ACCOUNT_NAMES, read_base_url
@@ -27,6 +29,9 @@ _SETTING_FLAGS = {
 
 
 @click.command()
+@click.option("--actions", is_flag=True, help="Write a workflow for GitHub Actions. It needs no stack.")
+@click.option("--action", metavar="OWNER/REPO@COMMIT", help="With --actions: where Sakura is on GitHub.")
+@click.option("--force", is_flag=True, help="With --actions: write over a workflow that is there.")
 @target_options
 @click.option("--org", metavar="LOGIN", type=read_organisation, help="Who is to own the App. Default: you.")
 @click.option("--app-name", metavar="NAME", type=read_app_name, help="Its name, unique on GitHub.")
@@ -50,10 +55,10 @@ _SETTING_FLAGS = {
 @click.option("--no-input", is_flag=True, help="Ask nothing, as when there is no terminal.")
 @shared_options
 async def command(call: Invocation, stack: str | None, region: str | None, profile: str | None, **flags: Any) -> None:
-    """Give a deployed stack its GitHub App, its models and its first admin.
+    """Give a deployed stack its GitHub App, models and first admin; or, with --actions, write a workflow.
 
-    Run it after `sam build && sam deploy`. It is safe to run again: it keeps what is there, and goes on where it
-    stopped. --set stores a setting in the deployment.
+    For a stack, run it after `sam build && sam deploy`. It is safe to run again: it keeps what is there, and goes on
+    where it stopped. --set stores a setting in the deployment.
 
     Secrets are never flags. What the deployment lacks is taken from OPENAI_API_KEY, OPENAI_BASE_URL,
     ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL, SAKURA_MODEL, SAKURA_SUMMARY_MODEL and SAKURA_EMBEDDING_MODEL. A model named
@@ -62,6 +67,11 @@ async def command(call: Invocation, stack: str | None, region: str | None, profi
 
     For GitHub Enterprise Server, deploy with the parameter GitHubApiUrl=https://HOST/api/v3.
     """
+    if flags["actions"]:
+        await setup_actions(call, flags)
+        return
+    if flags["action"] or flags["force"]:
+        raise InputError("--action and --force go with --actions")
     app_wishes = AppWishes(
         flags["org"], flags["app_name"], replace=flags["replace_app"], by_hand=flags["no_browser"], port=flags["port"]
     )
