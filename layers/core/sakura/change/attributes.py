@@ -1,21 +1,25 @@
-"""The marks `linguist-generated` and `linguist-vendored`, from a repository's .gitattributes files."""
+"""The marks `linguist-generated` and `linguist-vendored`, and filters, from a repository's .gitattributes files."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from sakura.text.globs import matcher
 from sakura.text.lines import lines_of
+from sakura.text.secret_files import is_closed_filter
 
 _RULE = re.compile(r'\s*(?:"([^"]+)"|([^\s#!]\S*))\s+(.*)')
 _MARK = re.compile(r"(?<!\S)([-!]?)linguist-(generated|vendored)(?:=(\S*))?(?!\S)")
+_FILTER = re.compile(r"(?<!\S)[-!]?filter(?:=(\S*))?(?!\S)")
 
 
 class _Rule(NamedTuple):
     matches: Callable[[str], bool]
     marks: dict[str, bool | None]
     """None takes an earlier mark back."""
+    filters: list[str]
+    """An empty name takes an earlier filter back."""
 
 
 def attribute_files(paths: Iterable[str]) -> set[str]:
@@ -30,13 +34,21 @@ class Attributes:
     def marks(self, path: str) -> dict[str, bool]:
         """Whether the path is `generated` or `vendored`, as far as a rule says. The nearest, last one wins."""
         marks: dict[str, bool | None] = {}
+        for rule in self._matching(path):
+            marks |= rule.marks
+        return {name: value for name, value in marks.items() if value is not None}
+
+    def closed_filter(self, path: str) -> str | None:
+        """Return the name of the path's filter, if it is one that encrypts the file or stores it apart."""
+        names = [name for rule in self._matching(path) for name in rule.filters]
+        return names[-1] if names and is_closed_filter(names[-1]) else None
+
+    def _matching(self, path: str) -> Iterator[_Rule]:
         file = PurePosixPath(path)
         for folder in reversed(file.parents):
-            within = str(file.relative_to(folder))
-            for rule in self._rules.get(folder, ()):
-                if rule.matches(within):
-                    marks |= rule.marks
-        return {name: value for name, value in marks.items() if value is not None}
+            if rules := self._rules.get(folder):
+                within = str(file.relative_to(folder))
+                yield from (rule for rule in rules if rule.matches(within))
 
 
 def _parse(text: str) -> list[_Rule]:
@@ -47,8 +59,9 @@ def _parse(text: str) -> list[_Rule]:
                 name: None if sign == "!" else not sign and value.lower() != "false"
                 for sign, name, value in _MARK.findall(rule[3])
             }
-            if marks:
-                rules.append(_Rule(_file_matcher(rule[1] or rule[2]), marks))
+            filters = _FILTER.findall(rule[3])
+            if marks or filters:
+                rules.append(_Rule(_file_matcher(rule[1] or rule[2]), marks, filters))
     return rules
 
 

@@ -8,10 +8,12 @@ from sakura.change import kinds
 from sakura.change.attributes import Attributes, attribute_files
 from sakura.change.compare import compare_lines, unlisted_files
 from sakura.change.diff import FileDiff, Hunk, Line
+from sakura.change.notebooks import MAX_NOTEBOOK_BYTES, Notebook, compare_notebooks, is_notebook, read_notebook
 from sakura.change.patch import BrokenPatch, parse_patch
 from sakura.change.rules import Rules
+from sakura.change.scan import scanned
 from sakura.ports.files import Snapshot, TreeFile
-from sakura.ports.snapshots import CHUNK_BYTES, read_texts
+from sakura.ports.snapshots import CHUNK_BYTES, read_text, read_texts
 from sakura.records.forge import ChangedFile, Changes
 from sakura.settings import Settings
 from sakura.text.encoding import decode, is_binary, is_utf8
@@ -69,12 +71,15 @@ async def collect(changes: Changes, base: Snapshot, head: Snapshot, settings: Se
     for file in files:
         if reason := rules.reason_to_skip(file.change, file.old, file.new):
             diffs[file.path] = file.diff(skipped=reason)
+        elif is_notebook(file.path):
+            diffs[file.path] = await _notebook(file, base, head, say)
         elif hunks := _given_hunks(file):
             diffs[file.path] = _judged(file, hunks, say, anchorable=True)
     wanting = [file for file in files if _needs_content(file, diffs.get(file.path), head)]
     for chunk in pack(wanting, lambda file: file.size, CHUNK_BYTES):
         diffs |= await _from_contents(chunk, diffs, base, head, rules)
-    return [diffs.get(file.path) or _too_large(file, say) for file in sorted(files, key=lambda file: file.path)]
+    ordered = [diffs.get(file.path) or _too_large(file, say) for file in sorted(files, key=lambda file: file.path)]
+    return await scanned(ordered, listed, base, head) if settings.scan_secrets else ordered
 
 
 def _with_sides(change: ChangedFile, base: Snapshot, head: Snapshot) -> _File:
@@ -97,8 +102,28 @@ def _given_hunks(file: _File) -> tuple[Hunk, ...]:
     return ()
 
 
+async def _notebook(file: _File, base: Snapshot, head: Snapshot, say: Speaker) -> FileDiff:
+    """Return the diff of a notebook's cells. Outputs and metadata are left out."""
+    if file.size > MAX_NOTEBOOK_BYTES:
+        return _too_large(file, say, text=True)
+    old = await read_text(base, file.old_path) if file.old and is_notebook(file.old_path) else ""
+    new = await read_text(head, file.path) if file.new else ""
+    if old is None or new is None:
+        return file.diff(unread=say("its content could not be fetched"))
+    before = Notebook()
+    with suppress(ValueError):  # a change that mends a broken notebook is read whole
+        before = read_notebook(old)
+    try:
+        hunks, anchorable = compare_notebooks(before, read_notebook(new), _given_hunks(file))
+    except ValueError:
+        return file.diff(unread=say("it is not a valid notebook; look for the marks of a merge conflict"))
+    if not hunks:
+        return file.diff(skipped=say("only its outputs or metadata changed, so there is nothing to read"))
+    return _judged(file, hunks, say, anchorable=anchorable)
+
+
 def _needs_content(file: _File, diff: FileDiff | None, head: Snapshot) -> bool:
-    if file.size > MAX_FILE_BYTES:
+    if file.size > MAX_FILE_BYTES or is_notebook(file.path):
         return False
     return diff is None or bool(diff.hunks and (_garbled(file) or (head.whole and file.old and file.new)))
 

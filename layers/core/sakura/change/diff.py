@@ -19,6 +19,14 @@ class Hunk(Record):
     lines: tuple[Line, ...]
 
 
+class AddedSecret(Record):
+    line: int
+    kind: str
+    mask: str
+    allowed: bool = False
+    """A comment asks that it not be reported."""
+
+
 class FileDiff(Record):
     path: str
     status: Literal["added", "modified", "deleted", "renamed"]
@@ -30,6 +38,12 @@ class FileDiff(Record):
     """Why a rule sets the file aside."""
     unread: str | None = None
     """Why its diff could not be had, although it should be read."""
+    filter: str | None = None
+    """The git filter that closes the file."""
+    secrets: tuple[AddedSecret, ...] = ()
+    """The credentials on its added lines, even if it is skipped. The hunks hold only their masks."""
+    unscanned: bool = False
+    """It is too large to be scanned for them."""
 
     @property
     def lines(self) -> Iterator[Line]:

@@ -39,7 +39,7 @@ _LANGUAGES = {
 }
 _LANGUAGE_OF = {suffix: language for language, suffixes in _LANGUAGES.items() for suffix in suffixes.split()}
 _PROSE = ".adoc .md .rst .txt"
-_DATA = ".csv .geojson .har .ipynb .json .jsonl .log .ndjson .po .snap .svg .tsv .xml"
+_DATA = ".csv .geojson .har .json .jsonl .log .ndjson .po .snap .svg .tsv .xml"
 _BINARY = """
     .7z .a .avi .avif .bin .bmp .bz2 .class .db .dll .dmg .doc .docx .dylib .eot .exe .flac .gif .gz .ico .iso .jar
     .jpeg .jpg .mov .mp3 .mp4 .npy .o .ogg .onnx .otf .parquet .pdf .pkl .png .ppt .pptx .psd .pt .pyc .rar .so

@@ -7,6 +7,7 @@ from sakura.change import kinds
 from sakura.change.attributes import Attributes
 from sakura.ports.files import MEMORY_FOLDER, TreeFile
 from sakura.records.forge import ChangedFile
+from sakura.text.secret_files import is_secret_file
 from sakura.text.translation import Speaker
 
 
@@ -21,6 +22,10 @@ class Rules:
         say = self.say
         if file.path.startswith(MEMORY_FOLDER):
             return say("Sakura's own memory and settings")
+        if name := file.filter or self.attributes.closed_filter(file.path):
+            return say("under the git filter {name}, so it is never opened", name=name)
+        if is_secret_file(file.path) or is_secret_file(file.old_path or ""):
+            return say("a file of secrets by its name, so it is never opened")
         if self.ignored(file.path):
             return say("ignored by ignore_paths")
         # Moving a source file to a path that is never read does not hide what was done to it on the way.

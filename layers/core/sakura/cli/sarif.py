@@ -33,11 +33,15 @@ def sarif(receipt: Receipt) -> dict[str, object]:
 
 
 def _rule(finding: Finding) -> str:
+    if finding.origin == "secret":
+        return "secret"
     checked = finding.origin == "check" and finding.memory
     return f"check/{finding.memory[0]}" if checked else f"review/{finding.severity}"
 
 
 def _rule_text(finding: Finding) -> str:
+    if finding.origin == "secret":
+        return "A credential in the code"
     return finding.title if finding.origin == "check" else f"Found in review: {finding.severity}"
 
 

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from sakura.ports.snapshots import blob_id
+from sakura.text.secrets import mask_file
 
 LARGEST_FILE = 10_000_000
 """A larger one stays out of the pack, and is fetched if someone reads it."""
@@ -24,16 +25,24 @@ class Pack:
 
     def get(self, blob: str) -> bytes | None:
         row = self._table.execute("SELECT data FROM blobs WHERE id = ?", (blob,)).fetchone()
-        return zlib.decompress(row[0]) if row else None
+        return zlib.decompress(row[0]) if row and row[0] else None
+
+    def withholds(self, blob: str) -> bool:
+        return bool(self._table.execute("SELECT 1 FROM blobs WHERE id = ? AND data IS NULL", (blob,)).fetchone())
+
+
+def may_be_cached(data: bytes) -> bool:
+    """Say whether a file holds no credential. One that does is fetched from GitHub each time that it is read."""
+    return mask_file(data) == data
 
 
 def add_to_pack(file: Path, blobs: Iterable[tuple[str, bytes]]) -> set[str]:
-    """Add blobs to the pack, and return the ids that it now holds."""
+    """Add blobs to the pack, and return the ids that it now knows. Of one with a credential it keeps only that."""
     with closing(sqlite3.connect(file)) as table, table:
         table.execute("PRAGMA journal_mode = OFF")
         table.execute("PRAGMA synchronous = OFF")
         table.execute("CREATE TABLE IF NOT EXISTS blobs (id TEXT PRIMARY KEY, data BLOB)")
-        rows = ((blob, zlib.compress(data, 1)) for blob, data in blobs)
+        rows = ((blob, zlib.compress(data, 1) if may_be_cached(data) else None) for blob, data in blobs)
         table.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", rows)
         return {blob for (blob,) in table.execute("SELECT id FROM blobs")}
 

@@ -7,17 +7,19 @@ import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from urllib.parse import quote
 
 from sakura.errors import ForgeError
 from sakura.github.blobs import batches, fetch_blob, fetch_texts
-from sakura.github.pack import DAMAGED, Pack, add_to_pack, verified_blobs
+from sakura.github.pack import DAMAGED, Pack, add_to_pack, may_be_cached, verified_blobs
 from sakura.github.remote import Remote
 from sakura.github.trees import dump_tree, fetch_tree, load_tree
 from sakura.github.waiting import KeyedLocks, both, together
 from sakura.ports.files import TreeFile
 from sakura.ports.storage import Blobs
+from sakura.text.secret_files import is_secret_file
 
 ARCHIVE_BYTES = 500_000_000
 """A commit whose files add up to more is never whole."""
@@ -82,10 +84,12 @@ class Snapshots:
         async with self._locks.on(*paths.keys() - found):
             found |= self._held(paths.keys() - found, None)
             lacking = {path: files[path] for blob, path in paths.items() if blob not in found}
-            # A pack already holds everything that GraphQL can give.
-            fetched = {} if snapshot.whole else await fetch_texts(self._remote, snapshot.commit, lacking)
-            rest = [file.blob for file in lacking.values() if file.blob not in fetched]
-            fetched |= zip(rest, await together(map(self._blob, rest)), strict=True)
+            # A pack already holds everything that GraphQL can give, except what it withholds.
+            pack = snapshot.pack
+            texts = {path: file for path, file in lacking.items() if not pack or pack.withholds(file.blob)}
+            fetched = await fetch_texts(self._remote, snapshot.commit, texts)
+            rest = {file.blob: path for path, file in lacking.items() if file.blob not in fetched}
+            fetched |= zip(rest, await together(starmap(self._blob, rest.items())), strict=True)
             self._hold(fetched)
         return found | fetched
 
@@ -105,12 +109,13 @@ class Snapshots:
         while excess > 0:
             excess -= len(self._fetched.pop(next(iter(self._fetched))))
 
-    async def _blob(self, blob: str) -> bytes:
+    async def _blob(self, blob: str, path: str) -> bytes:
         """Fetch one blob. Each costs a request, so it is kept for later steps and later commits."""
         key = self._remote.key(f"blobs/{blob}")
         if (data := await self._blobs.get(key)) is None:
             data = await fetch_blob(self._remote, blob)
-            await self._blobs.put(key, data)
+            if may_be_cached(data) and not is_secret_file(path):
+                await self._blobs.put(key, data)
         return data
 
     async def _commit(self, revision: str) -> str:
@@ -134,7 +139,7 @@ class Snapshots:
     async def _pack(self, commit: str) -> Pack | None:
         if pack := self._packs.get(commit):
             return pack
-        key = self._remote.key(f"snapshots/{commit}.v1.pack")
+        key = self._remote.key(f"snapshots/{commit}.v2.pack")
         async with self._locks.on("archive"):
             if commit not in self._packs:
                 if not (file := await self._blobs.get_file(key)) and await self._build_pack(commit, key):
@@ -151,7 +156,11 @@ class Snapshots:
                     self._tree_within_limit(commit),
                     download(self._remote.path(f"tarball/{commit}"), archive, self._archive_bytes),
                 )
-                paths = {file.blob: path for path, file in files.items() if file.mode != "submodule"}
+                paths = {
+                    file.blob: path
+                    for path, file in files.items()
+                    if file.mode != "submodule" and not is_secret_file(path)
+                }
                 packed = await asyncio.to_thread(add_to_pack, pack, verified_blobs(archive, paths))
                 archive.unlink()
                 await self._mend(

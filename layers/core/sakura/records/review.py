@@ -27,9 +27,9 @@ class Finding(Record):
     """Text that replaces the lines from `line` to `end_line`."""
     memory: tuple[str, ...] = ()
     """The names of the entries that the finding rests on."""
-    origin: Literal["model", "check"] = "model"
+    origin: Literal["model", "check", "secret"] = "model"
     quote: str = ""
-    """The lines from `line` to `end_line`, as the file has them."""
+    """The lines from `line` to `end_line`, as the file has them, with credentials masked."""
     deleted: bool = False
     """The quote is code that the change removed, and the lines count in the old file."""
     sources: tuple[str, ...] = ()

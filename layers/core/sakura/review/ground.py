@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from sakura.change.diff import FileDiff
+from sakura.change.notebooks import is_notebook
 from sakura.ports.files import Snapshot
 from sakura.records.review import Finding
 from sakura.review.answers import Claim
@@ -12,6 +13,7 @@ from sakura.review.quotes import Source, Span, squeeze, unfenced
 from sakura.text.encoding import decode, is_utf8
 from sakura.text.lines import lines_of, shorten
 from sakura.text.paths import clean_path
+from sakura.text.secrets import is_masked
 
 MAX_FILE_BYTES = 10_000_000
 MAX_LINES = 60
@@ -44,7 +46,7 @@ async def read_sides(head: Snapshot, diffs: Mapping[str, FileDiff], paths: Itera
             kept=Source(enumerate(lines_of(decode(data)), start=1) if data else shown),
             removed=Source((line.old or 0, line.text) for line in changed if line.sign == "-"),
             readable=path in contents or path not in head.files or bool(changed),
-            editable=bool(data) and is_utf8(data) and head.files[path].mode != "symlink",
+            editable=bool(data) and is_utf8(data) and head.files[path].mode != "symlink" and not is_notebook(path),
         )
     return sides
 
@@ -103,6 +105,8 @@ def _suggestion(claim: Claim, old: str) -> str | None:
     if unfenced(old) == old:
         new = unfenced(new)
     new = new.strip("\n")
+    if is_masked(old) or is_masked(new):
+        return None
     if not new.strip() or len(new) > MAX_CODE or _is_fragment(new, old, claim.quote):
         return None
     indented = _indented_like(old, new)

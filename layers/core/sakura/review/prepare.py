@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sakura.change.collect import collect
 from sakura.change.diff import FileDiff
+from sakura.change.readable import readable
 from sakura.errors import Superseded
 from sakura.graph.change import ChangeGraph, graph_change
 from sakura.graph.mermaid import alarms
@@ -27,6 +28,7 @@ from sakura.review.fingerprints import unseen
 from sakura.review.plan import Plan
 from sakura.review.reviewer import prompt_room
 from sakura.review.saved import find_plan, keep_plan
+from sakura.review.secrets import secret_findings, secret_warnings
 from sakura.review.threads.following import follow
 from sakura.review.threads.history import History, read_history
 from sakura.settings import Settings
@@ -114,6 +116,7 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
         snapshot(changes.revision, whole=True), snapshot(changes.base), snapshot(subject.trusted)
     )
     diffs = await collect(changes, base, head, settings)
+    head, base = readable(head, settings), readable(base, settings)
 
     project.progress("Following imports")
     graph, memory, history = await asyncio.gather(
@@ -125,6 +128,7 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
     checked = await run_checks(memory.entries, head, {diff.path: diff.added_lines for diff in fresh}, settings.say)
     suspects = [hit for hit in checked.findings if settings.model and checked.learned.intersection(hit.memory)]
     notes = await _notes(project, resolved, [diff.path for diff in diffs], whole=head.whole)
+    notes += secret_warnings(diffs, settings.say)
     plan = Plan(
         settings=settings,
         **subject.model_dump(include={"title", "description", "base_ref", "trusted"}),
@@ -134,7 +138,7 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
         graph=graph,
         history=history,
         entries=memory.entries,
-        hits=tuple(hit for hit in checked.findings if hit not in suspects),
+        hits=(*secret_findings(diffs, settings.say), *(hit for hit in checked.findings if hit not in suspects)),
         warnings=(*notes, *alarms(graph, settings.say), *graph.warnings, *memory.warnings, *checked.warnings),
     )
     if settings.model:
@@ -158,7 +162,7 @@ async def _graph(
 def _to_read(diffs: Sequence[FileDiff], history: History, settings: Settings, *, full: bool) -> list[FileDiff]:
     """The diffs to read: those not read before, and those in which the code that a finding quotes was edited."""
     due = {diff.path for diff in unseen(diffs, () if full else history.mark.read)}
-    due |= {old.finding.path for old in history.open(settings) if old.gone}
+    due |= {old.finding.path for old in history.open(settings) if old.gone and old.finding.origin != "secret"}
     return [diff for diff in diffs if diff.path in due and not diff.skipped and not diff.unread]
 
 

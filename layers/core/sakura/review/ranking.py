@@ -21,12 +21,12 @@ def scored(finding: Finding, evident: int | None, harm: int | None, *, breaks_ru
 
 
 def in_rank_order(findings: Iterable[Finding]) -> list[Finding]:
-    """Leading findings first. Within each group the critical ones, then by their scores, or else by severity."""
+    """Leading findings first. In each group come credentials, then critical ones, then by score or else severity."""
 
     def place(f: Finding) -> tuple[object, ...]:
         weight = _WEIGHT_UNSCORED[f.severity] if f.evident is None or f.harm is None else f.evident + f.harm
         ties = SEVERITIES.index(f.severity), not f.memory, f.path, f.line, f.title
-        return not f.lead, f.severity != "critical", -weight, *ties
+        return not f.lead, f.origin != "secret", f.severity != "critical", -weight, *ties
 
     return sorted(findings, key=place)
 
@@ -38,7 +38,8 @@ def with_few_leading(findings: Iterable[Finding], diffs: Mapping[str, FileDiff],
     """
     ranked, comments = [], 0
     for finding in in_rank_order(findings):
-        ranked.append(finding.model_copy(update={"lead": False}) if 0 < most <= comments else finding)
+        folded = 0 < most <= comments and finding.origin != "secret"
+        ranked.append(finding.model_copy(update={"lead": False}) if folded else finding)
         diff = diffs.get(finding.path)
         if diff and anchor(diff, finding.line, finding.end_line, deleted=finding.deleted):
             comments += 1

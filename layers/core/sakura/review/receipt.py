@@ -73,6 +73,9 @@ def conclude(plan: Plan, reading: Reading, history: History) -> ReviewResult:
 def _is_fixed(old: Earlier, plan: Plan, reading: Reading, statuses: Mapping[str, str]) -> bool:
     """Whether an earlier finding is fixed. A vanished quote is not enough: the new code must have been read."""
     finding = old.finding
+    if finding.origin == "secret":  # every file is scanned at every run, so it would have been raised again
+        diff = plan.by_path.get(finding.path)
+        return plan.settings.scan_secrets and not (diff and diff.unscanned)
     status = statuses.get(finding.path)
     # The code of a file that left the change may have gone to any other.
     if status == "unread" or (status is None and "unread" in statuses.values()):

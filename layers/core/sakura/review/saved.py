@@ -12,7 +12,7 @@ def _plan_key(run: str) -> str:
 
 
 async def keep_plan(project: Project, run: str, plan: Plan) -> None:
-    await project.store.save(_plan_key(run), plan)
+    await project.store.save(_plan_key(run), plan, masked=plan.settings.scan_secrets)
     project.loaded[_plan_key(run)] = plan
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sakura.search.terms import TERMS_VERSION, terms_of
 from sakura.text.lines import shorten
 from sakura.text.markdown import markdown_parser
+from sakura.text.secrets import mask
 
 PASSAGE_BYTES = 1600
 """Counted in UTF-8, this is about 500 tokens in any language: as much as small embedding models read."""
@@ -47,7 +48,7 @@ class Passage(NamedTuple):
 
 
 def passages_of(path: str, markdown: str) -> list[Passage]:
-    sections = list(_sections(without_front_matter(markdown)))
+    sections = list(_sections(without_front_matter(mask(markdown))))
     passages = []
     for (headings, blocks), (following, _) in pairwise([*sections, ((), [])]):
         texts = [text for piece in _pack(blocks) if (text := piece.strip("\n").rstrip())]

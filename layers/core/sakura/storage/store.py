@@ -1,6 +1,7 @@
 """Typed records, counters and leases on top of the State and Blobs ports."""
 
 import asyncio
+import json
 import random
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -11,6 +12,8 @@ from pydantic import BaseModel
 from sakura.errors import Later
 from sakura.ports.storage import Blobs, State
 from sakura.records import Stored
+from sakura.settings import Settings
+from sakura.text.secrets import mask
 
 DAY = 86_400
 DEPLOYMENT = "deployment"
@@ -45,7 +48,7 @@ class Store:
         while True:
             item = await self.state.get(self.scope, key)
             record = change(None if item is None else kind.model_validate_json(item.value))
-            value, over = record.model_dump_json(), None if item is None else item.revision
+            value, over = self._dump(record), None if item is None else item.revision
             if await self.state.put(self.scope, key, value, over=over, keep_seconds=keep_seconds):
                 return record
             await asyncio.sleep(random.uniform(0, pause))
@@ -56,7 +59,7 @@ class Store:
 
     async def create(self, key: str, record: Stored, *, keep_seconds: float | None = None) -> bool:
         """Store a record unless the key is taken. Returns True for exactly one caller."""
-        value = record.model_dump_json()
+        value = self._dump(record)
         return await self.state.put(self.scope, key, value, over=None, keep_seconds=keep_seconds)
 
     async def delete(self, key: str) -> None:
@@ -67,8 +70,17 @@ class Store:
         data = await self.blobs.get(f"{self.scope}/{key}")
         return None if data is None else kind.model_validate_json(data)
 
-    async def save(self, key: str, record: BaseModel) -> None:
-        await self.blobs.put(f"{self.scope}/{key}", record.model_dump_json().encode())
+    async def save(self, key: str, record: BaseModel, *, masked: bool = True) -> None:
+        text = self._dump(record) if masked else record.model_dump_json()
+        await self.blobs.put(f"{self.scope}/{key}", text.encode())
+
+    def _dump(self, record: BaseModel) -> str:
+        """Return a record's JSON with credentials masked. Settings are kept as they are, since they must work."""
+        text = record.model_dump_json()
+        if self.scope == DEPLOYMENT or isinstance(record, Settings) or (masked := mask(text)) == text:
+            return text
+        settings = {name for name, value in record if isinstance(value, Settings)}
+        return json.dumps(json.loads(masked) | record.model_dump(mode="json", include=settings), ensure_ascii=False)
 
     async def erase(self) -> None:
         for item in await self.state.scan(self.scope):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick, MatchKind
 
+from sakura.text.encoding import decode, is_binary
 from sakura.text.private_keys import KEY_LANDMARKS, key_lines
 from sakura.text.secret_formats import FORMATS, SecretFormat
 
@@ -56,6 +57,14 @@ def mask(text: str) -> str:
     return "".join([*parts, text[position:]])
 
 
+def mask_file(data: bytes) -> bytes:
+    """Mask a file's content. A file with no credential comes back as it is, whatever its encoding."""
+    if b"\0" in data[:200] and not is_binary(data):  # UTF-16, the one kind of text that does not hold ASCII as such
+        text = decode(data)
+        return masked.encode() if (masked := mask(text)) != text else data
+    return mask(data.decode("latin-1")).encode("latin-1")
+
+
 def is_masked(text: str) -> bool:
     """Say whether the text holds a mask, so that it must not be written into a file of the project."""
     return bool(_MASK.search(text))
@@ -72,9 +81,9 @@ def _automaton() -> AhoCorasick:
 
 
 def _candidates(text: str) -> Iterator[Credential]:
-    # The automaton takes no lone surrogate. Each becomes one question mark, so positions hold.
-    searched = text if text.isascii() else text.encode(errors="replace").decode()
-    for index, start, end in _automaton().find_matches_as_indexes(searched):
+    # Credentials are ASCII. Any other letter becomes one question mark, which ends a word and keeps positions.
+    text = text if text.isascii() else text.encode("ascii", errors="replace").decode()
+    for index, start, end in _automaton().find_matches_as_indexes(text):
         if format_ := _STARTS.get(_LANDMARKS[index]):
             yield from _tokens(text, start, format_)
         elif spans := key_lines(text, start, end):
