@@ -37,9 +37,11 @@ class _Readable:
         return mask_file(data) if self.masked else data
 
 
-def readable(snapshot: Snapshot, settings: Settings) -> Snapshot:
+def readable(snapshot: Snapshot, settings: Settings | None = None) -> Snapshot:
     """Return the snapshot with credentials masked, notebooks as their source, and files of secrets closed.
 
     Every line keeps its number. What is read here must never be written back.
     """
-    return snapshot if isinstance(snapshot, _Readable) else _Readable(snapshot, settings.scan_secrets)
+    if isinstance(snapshot, _Readable):
+        return snapshot
+    return _Readable(snapshot, masked=settings is None or settings.scan_secrets)

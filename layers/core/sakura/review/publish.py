@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from sakura.change.readable import readable
 from sakura.errors import Denied, Refused, Superseded
 from sakura.graph.mermaid import draw
 from sakura.project import Project
@@ -70,7 +71,8 @@ async def _conclude(project: Project, job: Job, plan: Plan, history: History) ->
 async def _post(project: Project, job: Job, plan: Plan, pull: Pull) -> Receipt:
     history = await read_history(pull, project.github.can_write)
     if history.earlier:
-        history = await follow(history, await project.repository.snapshot(plan.revision, whole=True), plan.by_path)
+        head = readable(await project.repository.snapshot(plan.revision, whole=True), plan.settings)
+        history = await follow(history, head, plan.by_path)
     # A try that got as far as posting the review has decided what this run says.
     key = f"runs/{job.id}/posted.json"
     receipt = await project.store.load(key, Receipt) if history.mark.run == job.id else None

@@ -44,6 +44,8 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
     """Rank the findings, and keep one for each fault. Different faults on one line both stay."""
 
     def same(one: Finding, other: Finding) -> bool:
+        if "secret" in (one.origin, other.origin):
+            return False
         return _overlap(one, other) and bool(
             set(one.memory) & set(other.memory)
             or likeness(one.title, other.title) >= 0.4
@@ -65,6 +67,8 @@ def _closeness(new: Finding, earlier: Earlier) -> float:
     old = earlier.finding
     if new.id == old.id:
         return 4
+    if "secret" in (new.origin, old.origin):
+        return 3 if (new.origin, new.path, new.quote) == (old.origin, old.path, old.quote) else 0
     distance = _span(old).distance(new.line)
     if new.path != old.path or distance > EDITED_LINES:
         return 0
