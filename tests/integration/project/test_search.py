@@ -76,14 +76,20 @@ async def test_a_change_to_the_folder_reaches_its_own_review_through_no_tool(run
 
 async def test_an_agent_that_never_searches_wakes_nothing(run, model, server):
     async with run() as (project, session):
-        assert len(await tools_of(project, session, [])) == 7
+        assert len(await tools_of(project, session, [])) == 8
     assert model.requests == server.requests == []
 
 
 async def test_with_memory_off_there_are_no_memory_tools_and_nothing_is_indexed(run, server):
     async with run("sakura_memory.enabled=false") as (project, session):
         await update_index(project, session)
-        assert list(await tools_of(project, session, [])) == ["read_file", "list_directory", "search_in_files"]
+        assert list(await tools_of(project, session, [])) == [
+            "read_file",
+            "read_symbol",
+            "find_references",
+            "search_in_files",
+            "list_directory",
+        ]
     assert server.requests == []
 
 

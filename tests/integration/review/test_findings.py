@@ -1,5 +1,7 @@
 """What a first review of a pull request reads, and what it posts."""
 
+import codecs
+
 import pytest
 
 from tests.fakes.model import call, error
@@ -21,7 +23,6 @@ async def test_a_finding_becomes_an_inline_comment_whose_suggestion_applies(shop
     assert (receipt.status, thread.path, thread.line, len(pull.reviews)) == ("complete", "cart.py", 5, 1)
     assert (check.status, check.conclusion, check.title) == ("completed", "success", "Open findings: 1 major")
     assert (receipt.usage.model_calls, receipt.reach) == (2, {"cart.py": ("till.py",)})
-    assert "cart.py <- till.py" in shop.asked("review")[0].prompt
     thread.apply_suggestion()
     assert shop.repo.read("cart.py", at=pull.head) == cart(line_5='total = "```"')["cart.py"]
 
@@ -241,10 +242,10 @@ async def test_a_deleted_file_that_is_still_imported_is_in_the_receipt_with_no_m
 
 
 async def test_a_fault_in_following_imports_is_in_the_receipt_and_stops_no_review(shop, monkeypatch):
-    monkeypatch.setattr("sakura.graph.languages.python.outline", lambda *_: [][0])
+    monkeypatch.setattr("sakura.graph.languages.python.outline", codecs.encode)  # no encoding is named "python"
     receipt = await shop.review(shop.repo.open_pull(BUG))
     assert (receipt.status, len(receipt.findings)) == ("complete", 1)
-    assert receipt.warnings[0].startswith("Imports could not be followed: IndexError")
+    assert receipt.warnings[0].startswith("Imports could not be followed: LookupError")
 
 
 @pytest.mark.parametrize(("author", "outsider"), [("maintainer", False), ("visitor", True)])

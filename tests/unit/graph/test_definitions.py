@@ -9,7 +9,7 @@ SAMPLES = {
         "TAX:1-1 Cart:2-6 total:3-6",
     ),
     "a.js": (
-        "const total = (a) => {\n  const x = 1\n}\nexports.tax = function () {}\nx = { pay: async () => 1, n: 2 }\n",
+        "const total = (a) => {\n  const x = 1\n}\nexports.tax = function() {}\nx = { pay: async () => 1, n: 2 }\n",
         "total:1-3 tax:4-4 pay:5-5",
     ),
     "a.ts": ("export interface Item {\n  price(): number\n}\ntype Id = string\n", "Item:1-3 price:2-2 Id:4-4"),

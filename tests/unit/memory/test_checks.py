@@ -80,3 +80,17 @@ async def test_a_file_too_large_to_check_is_named():
     checked = await check(entry_file("utc", "A.", check=NOW), {"big.py": "x = 1\n" * 400_000})
 
     assert checked.warnings == ["big.py is too large for the checks."]
+
+
+async def test_a_check_that_overruns_costs_a_warning_and_not_the_other_checks(monkeypatch):
+    monkeypatch.setattr("sakura.graph.stoppable.SECONDS", 0.2)
+    monkeypatch.setattr("sakura.graph.stoppable.SECONDS_PER_MEGABYTE", 2)
+    holds = {"kind": "module", "has": {"pattern": "absent($A)", "stopBy": "end"}}
+    slow = {"language": "python", "rule": {"kind": "identifier", "inside": {**holds, "stopBy": "end"}}}
+    entries = entry_file("slow", "A.", check=slow) | entry_file("utc", "B.", check=NOW)
+    files = {"long.py": "a = b(c)\n" * 4000 + "datetime.now()\n", "short.py": "absent(1)\n"}
+
+    checked = await check(entries, files)
+
+    assert [(hit.path, hit.memory) for hit in checked.findings] == [("long.py", ("utc",)), ("short.py", ("slow",))]
+    assert checked.warnings == ["The check of the entry slow took too long. Files that it left out: 1 (long.py)."]

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -52,3 +53,18 @@ def test_halving_loses_no_line_and_comes_to_an_end():
     (batch,) = plan_batches([added("a.py", 300)], [], 100_000, 16)
     assert shown(halves(batch)) == shown([batch])
     assert halves(plan_batches([added("a.py", 2)], [], 100_000, 16)[0]) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "test"),
+    [
+        ("app/line_item.rb", "spec/line_item_spec.rb"),
+        ("main/Cart.java", "test/CartTests.java"),
+        ("cart/__init__.py", "tests/test_cart.py"),
+        ("src/cart.ts", "zz/cart.test.tsx"),
+    ],
+)
+def test_a_file_shares_a_batch_with_its_test_sooner_than_with_another_that_uses_it(code, test):
+    diffs = [added(path, 50) for path in (code, f"{code.partition('/')[0]}/user.x", test)]
+    batches = plan_batches(diffs, [(diffs[1].path, code)], estimate(render_diff(diffs[0])) * 5 // 2, 16)
+    assert sorted([code, test]) in [sorted(batch.paths) for batch in batches]

@@ -105,7 +105,9 @@ _ONLY_WITH_FUNCTION = ("pair", "assignment_expression")
 _NAMES = ("identifier", "simple_identifier", "type_identifier", "variable_declaration", "name")
 _NAME = re.compile(r"([\w$]+[?!]?)=?[\"'`]?(?:<.*|:[^:].*)?$", re.DOTALL)
 _ELIXIR = re.compile(r"def(?:p|macrop?|(module|protocol))?\s+(?:\w+\.)*(\w+[?!]?)")
-_FUNCTION_VALUE = re.compile(r"(?:[\w$.]+(?:<[^\n(]*>)?\(\s*+)*+(?:async\s*+)?(?:function\b|[\w$]+\s*=>|[(<][^;]*?=>)")
+_FUNCTION_VALUE = re.compile(
+    r"(?:(?!function\b|async\b)[\w$.]+(?:<[^\n(]*>)?\(\s*+)*+(?:async\s*+)?(?:function\b|[\w$]+\s*=>|[(<][^;]*?=>)"
+)
 _MARKUP = re.compile(r"(?:\A|</script>).*?(?:<script\b[^<>]*+>|\Z)", re.DOTALL)
 _DECORATOR = re.compile(r"\s*(?:@(?!@)[\w.]+(?:\(.*)?$|#\[)")
 

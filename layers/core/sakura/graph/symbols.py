@@ -1,6 +1,7 @@
 """Looks up definitions and their uses in a snapshot. A text search picks the files, and only those are parsed."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ MAX_FILE_BYTES = 1_000_000
 MOST_COLUMNS = 200
 
 _IMPORTS = ("import ", "from ", "use ", "using ", "export {", "export *", "#include", "require ", "package ")
+_LISTED_NAME = re.compile(r"(?:type )?\w+(?: as \w+)?,?|(?:\w+, *)+")
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,11 @@ class CodeFile:
     def is_import(self, line: int) -> bool:
         """Say whether the line is an import, or one name in an import of several lines."""
         code = self.code[line - 1].strip()
-        return code.startswith(_IMPORTS) or (code.rstrip(",").isidentifier() and not self.enclosing(line))
+        return (
+            code.startswith(_IMPORTS)
+            or "require(" in code
+            or (bool(_LISTED_NAME.fullmatch(code)) and not self.enclosing(line))
+        )
 
     def numbered(self, numbers: Iterable[int]) -> Iterator[str]:
         """The lines with their numbers, and `…` for each gap."""

@@ -1,14 +1,17 @@
 """Runs the entries' structural checks over new code, with no model."""
 
+import asyncio
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationError
 
 from sakura.errors import InputError
-from sakura.graph.syntax import language_named, language_of, parse
+from sakura.graph.matching import rule_matches
+from sakura.graph.stoppable import MOST_OVERRUNS, Overrun, stoppable
+from sakura.graph.syntax import language_named, language_of
 from sakura.memory.entries import fields as typed
 from sakura.memory.entries.entry import Entry, describe_errors
 from sakura.memory.recall import applies
@@ -17,11 +20,8 @@ from sakura.ports.snapshots import stream
 from sakura.records import Record
 from sakura.records.review import SEVERITIES, Finding, Severity
 from sakura.text.encoding import decode, is_binary
-from sakura.text.lines import lines_of
+from sakura.text.lines import lines_of, shorten
 from sakura.text.translation import Speaker
-
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
 
 MAX_FILE_BYTES = 2_000_000
 MAX_QUOTED_LINES = 10
@@ -48,22 +48,18 @@ class Check(Record):
         return language_of(path) == self.language or path.lower().endswith(_DIALECTS.get(self.language, ()))
 
     def matches(self, text: str) -> list[range]:
-        """The lines of each match, counted from 1. Raises InputError if ast-grep does not accept the check."""
-        return self.matches_in(parse(text, self.language), self.language)
-
-    def matches_in(self, root: "SgNode", language: str) -> list[range]:
-        config: Any = {"rule": self._rule(language), "constraints": self.constraints or {}}
+        """Return the lines of each match, from 1. Raises InputError if the check is not accepted, or overruns."""
         try:
-            nodes = root.find_all(config)
-        except Exception as error:  # ast-grep raises a bare Exception for a rule of the wrong shape
-            causes = str(error).partition("Stack backtrace")[0]
-            raise InputError(" ".join(re.split(r"\n\s+\d+: ", causes)[-1].split())) from error
-        spans = (node.range() for node in nodes)
-        # A node that takes in its final newline ends at column 0 of a line that is not its own.
-        return [
-            range(span.start.line + 1, max(span.end.line + (1 if span.end.column else 0), span.start.line + 1) + 1)
-            for span in spans
-        ]
+            (found,) = stoppable(rule_matches, text, self.language, [self.config(self.language)])
+        except Overrun:
+            raise InputError("it takes too long to run, so make it simpler") from None
+        if isinstance(found, InputError):
+            raise found
+        return found
+
+    def config(self, language: str) -> dict[str, Any]:
+        """Return the check as ast-grep takes it."""
+        return {"rule": self._rule(language), "constraints": self.constraints or {}}
 
     def _rule(self, language: str) -> dict[str, Any]:
         rules = [self.rule] if self.rule else []
@@ -110,6 +106,8 @@ class Checked:
     """How many checks could be run."""
     paths: set[str] = field(default_factory=set)
     """The files that a check ran on."""
+    overran: dict[str, list[str]] = field(default_factory=dict)
+    """By an entry's name, the files for which its check took too long."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -141,17 +139,48 @@ async def run_checks(
     async for path, data in stream(head, (path for path in paths if path not in large)):
         if is_binary(data):
             continue
-        text, language = decode(data), language_of(path) or ""
-        root = parse(text, language)
-        checked.paths.add(path)
-        for entry, check in due(path):
-            try:
-                checked.findings += _findings(entry, check, path, text, check.matches_in(root, language), lines[path])
-            except InputError as error:
-                give_up(entry, error)
+        text, pending = decode(data), due(path)
+        # A check that keeps overrunning is not tried again, or it would cost its deadline for every file.
+        tried = {e.name: check for e, check in pending if len(checked.overran.get(e.name, ())) < MOST_OVERRUNS}
+        outcomes = await asyncio.to_thread(_outcomes, text, language_of(path) or "", tried)
+        for entry, check in pending:
+            if (outcome := outcomes.get(entry.name)) is None:
+                checked.overran.setdefault(entry.name, []).append(path)
+            elif isinstance(outcome, InputError):
+                give_up(entry, outcome)
+            else:
+                checked.paths.add(path)
+                checked.findings += _findings(entry, check, path, text, outcome, lines[path])
+    checked.warnings += [_overrun_warning(name, slow, say) for name, slow in checked.overran.items()]
     checked.valid = len(checks)
     checked.findings.sort(key=lambda finding: (finding.path, finding.line))
     return checked
+
+
+def _outcomes(text: str, language: str, checks: Mapping[str, Check]) -> dict[str, list[range] | InputError]:
+    """Return, by name, what came of each check that did not overrun. One that does costs the others nothing."""
+
+    def run(names: Sequence[str]) -> dict[str, list[range] | InputError] | None:
+        try:
+            outcomes = stoppable(rule_matches, text, language, [checks[name].config(language) for name in names])
+        except Overrun:
+            return None
+        return dict(zip(names, outcomes, strict=True))
+
+    if checks and (together := run(list(checks))):
+        return together
+    if len(checks) <= 1 or run([]) is None:  # with no check at all, it is the parsing that overruns
+        return {}
+    return {name: outcome for each in checks for name, outcome in (run([each]) or {}).items()}
+
+
+def _overrun_warning(name: str, paths: Sequence[str], say: Speaker) -> str:
+    return say(
+        "The check of the entry {name} took too long. Files that it left out: {count} ({paths}).",
+        name=name,
+        count=len(paths),
+        paths=shorten(", ".join(paths), 300),
+    )
 
 
 def _has_code(head: Snapshot, path: str, lines: Collection[int] | None) -> bool:

@@ -7,8 +7,8 @@ from sakura.agent.reading import reading_tools
 from sakura.agent.session import Session
 from sakura.agent.tools import Tool
 from sakura.errors import SearchDown
-from sakura.memory.documents import SEARCHED_BYTES, MemoryFiles, list_memory_files
-from sakura.memory.folder import in_folder
+from sakura.memory.documents import SEARCHED_BYTES, MemoryFiles, is_document, list_memory_files
+from sakura.memory.folder import in_folder, reflections
 from sakura.memory.tools import MemoryTools
 from sakura.ports.files import Snapshot
 from sakura.project import Project
@@ -35,14 +35,26 @@ async def update_index(project: Project, session: Session) -> None:
 
 
 async def agent_tools(
-    project: Project, session: Session, snapshot: Snapshot, trusted: Snapshot, warnings: list[str]
+    project: Project,
+    session: Session,
+    snapshot: Snapshot,
+    trusted: Snapshot,
+    warnings: list[str],
+    base: Snapshot | None = None,
 ) -> list[Tool]:
-    """Build an agent's tools. Code comes from `snapshot`, memory from `trusted`: no change instructs its review."""
-    tools = reading_tools(snapshot, hidden=in_folder)
+    """Build an agent's tools. Code comes from `snapshot`, memory from `trusted`: no change instructs its review.
+
+    `base` is the code before the change, if there is one.
+    """
+    tools = reading_tools(snapshot, hidden=in_folder, base=base)
     if not session.settings.sakura_memory.enabled:
         return tools
     search = DocumentSearch(project, session, trusted, warnings)
-    return [*tools, *MemoryTools(search.memory_files, search.find).tools]
+    # A tool's declaration is paid for in every request, so none is offered that has nothing to show.
+    documents, reflected = any(map(is_document, trusted.files)), bool(reflections(trusted.files))
+    useful = {"read_sakura_memory": reflected, "list_sakura_directory": documents or reflected}
+    memory_tools = MemoryTools(search.memory_files, search.find).tools
+    return [*tools, *(tool for tool in memory_tools if useful.get(tool.name, documents))]
 
 
 async def search_documents(

@@ -1,28 +1,56 @@
 """Groups a change's files into batches that a model can read with care."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from sakura.change.diff import FileDiff
+from sakura.change.kinds import is_test
 from sakura.change.render import render_diff, split_diff
+from sakura.graph.paths import distance
+from sakura.graph.words import module_name, plain
 from sakura.model.tokens import estimate
 from sakura.review.plan import Batch
 
 CAREFUL_TOKENS = 20_000
 """A model misses more in a long diff, however large its window."""
 
+_TEST_AFFIX = re.compile(r"^test_|(?:[_-](?:test|spec)|Tests?|Spec|IT)$")
+
 
 def tokens_of(diff: FileDiff) -> int:
     return estimate(render_diff(diff))
 
 
+def _kinships(paths: Sequence[str], links: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Return the pairs of files that belong together, the closest first.
+
+    Those are a test and the file that it is named after, and then a file and those that use it.
+    """
+    subjects: dict[str, list[str]] = {}
+    for path in paths:
+        if not is_test(path):
+            for name in {plain(_stem(path)), plain(module_name(path))}:
+                subjects.setdefault(name, []).append(path)
+    tested = [
+        (min(named, key=lambda path: (distance(path, test), path)), test)
+        for test in filter(is_test, paths)
+        if (named := subjects.get(plain(_TEST_AFFIX.sub("", _stem(test)))))
+    ]
+    return [*tested, *sorted(links, key=lambda link: (distance(*link), link))]
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0]
+
+
 def _families(
     diffs: Sequence[FileDiff], weights: Mapping[str, int], links: Iterable[tuple[str, str]], size: int
 ) -> list[list[FileDiff]]:
-    """Group files that import each other, for as long as they fit one batch. Groups come in folder order."""
+    """Join files, link by link, for as long as they fit one batch. Groups come in folder order."""
     family = {diff.path: [diff] for diff in diffs}
     weight = dict(weights)
-    for one, other in sorted(links, key=lambda link: (posixpath.dirname(link[0]) != posixpath.dirname(link[1]), link)):
+    for one, other in links:
         ours, theirs = family.get(one), family.get(other)
         if ours and theirs and ours is not theirs and weight[ours[0].path] + weight[theirs[0].path] <= size:
             weight[ours[0].path] += weight[theirs[0].path]
@@ -57,6 +85,7 @@ def plan_batches(diffs: Sequence[FileDiff], links: Sequence[tuple[str, str]], ro
     Batches grow before any file is left for the model to pull, and eat into that quarter if everything then fits.
     """
     weights = {diff.path: tokens_of(diff) for diff in diffs}
+    links = _kinships(list(weights), links)
     size = min(max(CAREFUL_TOKENS, sum(weights.values()) // most), room)
     for attempt in (size, *(min(size * step // 4, room * 6 // 5) for step in (5, 6, 8)), room):
         if len(packed := _pack(_families(diffs, weights, links, attempt), weights, attempt)) <= most:
@@ -77,6 +106,6 @@ def halves(batch: Batch) -> list[Batch]:
         return []
     middle = len(pieces) // 2
     return [
-        batch.model_copy(update={"pieces": tuple(pieces[:middle]), "listed": ()}),
-        batch.model_copy(update={"pieces": tuple(pieces[middle:])}),
+        batch.model_copy(update={"pieces": tuple(pieces[:middle]), "listed": (), "related": ""}),
+        batch.model_copy(update={"pieces": tuple(pieces[middle:]), "related": ""}),
     ]

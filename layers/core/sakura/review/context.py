@@ -5,23 +5,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sakura.change.diff import FileDiff
+from sakura.graph.build import overrun_warning
+from sakura.graph.symbols import Symbols
 from sakura.memory.documents import is_document
+from sakura.memory.folder import in_folder
 from sakura.memory.guides import nearest_guides, project_knowledge
 from sakura.memory.recall import Recall
 from sakura.model.tokens import estimate
 from sakura.ports.files import Snapshot
 from sakura.records.review import Finding
-from sakura.review.batches import CAREFUL_TOKENS, plan_batches, tokens_of
+from sakura.review.batches import plan_batches
+from sakura.review.code_context import with_code
 from sakura.review.fingerprints import any_file_left
-from sakura.review.ground import read_sides
 from sakura.review.plan import Batch, Plan
-from sakura.review.surroundings import widened
 from sakura.text.lines import shorten
 from sakura.text.prompts import render
 
 MOST_DESCRIPTION = 4000
-MOST_IMPORTED = 30
-SMALL_CHANGE_FILES = 12
 LEAST_ROOM = 400
 """With less than this for a diff, the window is too small, and the first request says so."""
 
@@ -38,13 +38,11 @@ async def with_batches(
 
     async def context(batch: Sequence[FileDiff]) -> str:
         paths = [diff.path for diff in batch]
-        reach = plan.graph.reach
         return render(
             "sakura.review",
             "context.jinja",
             guides=await nearest_guides(trusted, settings, paths),
             entries=memory.prompt(paths, _gist(batch)),
-            importers=dict([(path, reach[path]) for path in paths if path in reach][:MOST_IMPORTED]),
         )
 
     knowledge, widest = await asyncio.gather(project_knowledge(trusted, settings), context(diffs))
@@ -53,8 +51,8 @@ async def with_batches(
     shared = render("sakura.review", "change.jinja", **told)
     left = max(room - estimate(shared) - estimate(widest) - 200, LEAST_ROOM)
     rechecks = _rechecks(plan)
-    shown = await _with_room_used(diffs, head, left)
-    batches = plan_batches(shown, plan.graph.links, left, settings.max_review_batches)
+    batches = plan_batches(diffs, plan.graph.links, left, settings.max_review_batches)
+    batches, notes = await _with_code(batches, plan, head, left)
     if rechecks and not batches:
         batches = [Batch()]
 
@@ -69,8 +67,18 @@ async def with_batches(
         return batch.model_copy(update=update)
 
     complete = [await with_context(index, batch) for index, batch in enumerate(batches)]
-    warnings = (*plan.warnings, *_entries_left_out(plan, batches, memory))
+    warnings = tuple(dict.fromkeys((*plan.warnings, *notes, *_entries_left_out(plan, batches, memory))))
     return plan.model_copy(update={"shared": shared, "batches": tuple(complete), "warnings": warnings})
+
+
+async def _with_code(batches: list[Batch], plan: Plan, head: Snapshot, room: int) -> tuple[list[Batch], list[str]]:
+    """Return the batches with the code around them, and warnings. One odd file must not stop the review."""
+    symbols, say = Symbols(head, hidden=in_folder), plan.settings.say
+    try:
+        batches = await with_code(batches, plan, symbols, room)
+    except (LookupError, ValueError, RecursionError) as error:
+        return batches, [say("The code around the diff could not be shown: {why}", why=repr(error))]
+    return batches, [overrun_warning(slow, say)] if (slow := symbols.overruns.left_out) else []
 
 
 def _entries_left_out(plan: Plan, batches: Sequence[Batch], memory: Recall) -> list[str]:
@@ -84,15 +92,6 @@ def _entries_left_out(plan: Plan, batches: Sequence[Batch], memory: Recall) -> l
         setting="sakura_memory.entries.max_prompt_chars",
     )
     return [warning] if names else []
-
-
-async def _with_room_used(diffs: list[FileDiff], head: Snapshot, room: int) -> list[FileDiff]:
-    """Widen the context of a small change's diffs. In a large one that costs more than the model's own reading."""
-    if len(diffs) > SMALL_CHANGE_FILES:
-        return diffs
-    files = await read_sides(head, {diff.path: diff for diff in diffs}, [diff.path for diff in diffs])
-    wide = [widened(diff, files[diff.path].kept) for diff in diffs]
-    return wide if sum(map(tokens_of, wide)) <= min(room, CAREFUL_TOKENS) else diffs
 
 
 def _gist(diffs: Sequence[FileDiff]) -> str:

@@ -21,7 +21,9 @@ class Batch(Record):
     listed: tuple[str, ...] = ()
     """Files that fit no prompt, whose diffs the model must pull."""
     context: str = ""
-    """The guides, entries and importers for these files."""
+    """The guides and entries for these files."""
+    related: str = ""
+    """The call sites of what these files change, and the definitions that they call."""
     suspects: tuple[Finding, ...] = ()
     """Hits of learned checks, which stand only if a second look confirms them."""
     rechecks: tuple[Finding, ...] = ()

@@ -29,6 +29,8 @@ async def review_batch(project: Project, job: Job, index: int) -> None:
 async def open_reviewer(project: Project, job: Job, plan: Plan, warnings: list[str]) -> AsyncIterator[Reviewer]:
     """The model and its tools, set up for a plan. What goes wrong in a tool is added to `warnings`."""
     snapshot = project.repository.snapshot
-    head, trusted = await asyncio.gather(snapshot(plan.revision, whole=True), snapshot(plan.trusted))
+    head, base, trusted = await asyncio.gather(
+        snapshot(plan.revision, whole=True), snapshot(plan.base), snapshot(plan.trusted)
+    )
     async with open_session(project, job.id, plan.settings) as session:
-        yield Reviewer(session, plan, head, await agent_tools(project, session, head, trusted, warnings))
+        yield Reviewer(session, plan, head, await agent_tools(project, session, head, trusted, warnings, base))

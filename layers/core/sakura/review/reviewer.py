@@ -117,6 +117,7 @@ class Reviewer:
             "sakura.review",
             "batch.jinja",
             context=batch.context,
+            related=batch.related,
             earlier=[f for f in edited if f.path in paths or f.path not in self.head.files],
             diffs=[render_diff(piece) for piece in batch.pieces],
             listed=[plan.by_path[path] for path in batch.listed if _has_tools(plan)],

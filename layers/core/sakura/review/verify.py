@@ -8,6 +8,7 @@ from math import ceil
 
 from sakura.agent.loop import Agent, PartlyGood, TooLarge, converse
 from sakura.errors import ModelFailed
+from sakura.graph.symbols import CodeFile, Symbols
 from sakura.memory.guides import nearest_guides
 from sakura.memory.recall import Recall
 from sakura.ports.files import Snapshot
@@ -16,7 +17,7 @@ from sakura.review.answers import Verdict, Verdicts, verdicts_on
 from sakura.review.evidence import code_at
 from sakura.review.ground import read_sides
 from sakura.review.reviewer import Reviewer, diff_reader, prompt_room, system_prompt
-from sakura.review.surroundings import CONTEXT_LINES, surroundings
+from sakura.review.surroundings import lines_around, surroundings
 from sakura.text.prompts import render
 
 VERIFIER = Agent("verify", role="main", reasons=True)
@@ -57,10 +58,12 @@ class SecondLook:
         """The findings, each with its code and its evidence. Code that several share is shown once."""
         plan = self.reviewer.plan
         files = await read_sides(self.reviewer.head, plan.by_path, [finding.path for finding in findings])
+        parsed = await Symbols(self.reviewer.head).files(files)
         shown: list[tuple[Finding, str, list[str]]] = []
         for finding in findings:
-            seen = any(code and _are_neighbours(finding, other) for other, code, _ in shown)
-            code = "" if seen else surroundings(finding, plan.by_path.get(finding.path), files[finding.path].kept)
+            path = finding.path
+            seen = any(code and _shows(other, finding, parsed.get(path)) for other, code, _ in shown)
+            code = "" if seen else surroundings(finding, plan.by_path.get(path), files[path].kept, parsed.get(path))
             unseen = [place for place in finding.evidence if all(place not in other.evidence for other, *_ in shown)]
             evidence = [text for place in unseen if (text := await code_at(place, self.reviewer.tools))]
             shown.append((finding, code, evidence))
@@ -81,6 +84,8 @@ def _by_number(answer: Verdicts) -> dict[int, Verdict]:
     return {verdict.finding: verdict for verdict in answer.verdicts}
 
 
-def _are_neighbours(one: Finding, other: Finding) -> bool:
-    near = max(abs(one.line - other.line), abs(one.end_line - other.end_line)) <= CONTEXT_LINES // 2
-    return near and (one.path, one.deleted) == (other.path, other.deleted)
+def _shows(one: Finding, other: Finding, file: CodeFile | None) -> bool:
+    """Say whether the code around one finding holds most of the code around another, and all of its own lines."""
+    shown, wanted = set(lines_around(one, file)), set(lines_around(other, file))
+    holds = {other.line, other.end_line} <= shown and len(shown & wanted) >= len(wanted) * 3 // 4
+    return holds and (one.path, one.deleted) == (other.path, other.deleted)
