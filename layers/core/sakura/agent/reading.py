@@ -10,12 +10,14 @@ from sakura.agent.files import Files, tidy_path
 from sakura.agent.searching import TextSearch
 from sakura.agent.symbols import SymbolTools
 from sakura.agent.tools import Arguments, Tool, ToolError
+from sakura.change.readable import readable
 from sakura.graph.symbols import Symbols
 from sakura.model.tokens import head
 from sakura.ports.files import Snapshot
 from sakura.ports.snapshots import read_text
 from sakura.text.encoding import decode, is_binary
 from sakura.text.lines import lines_of, shorten
+from sakura.text.secret_files import is_secret_file
 
 PAGE_LINES = 500
 PAGE_TOKENS = 8000
@@ -42,12 +44,17 @@ def reading_tools(
     snapshot: Snapshot, *, hidden: Callable[[str], bool] = lambda path: False, base: Snapshot | None = None
 ) -> list[Tool]:
     """Make the tools that read `snapshot`, but for its `hidden` paths. `base` is how it was before a change."""
-    files = Files(snapshot, hidden)
-    reader = _Reader(files, Files(base, hidden) if base else None)
+
+    def closed(path: str) -> bool:
+        return hidden(path) or is_secret_file(path)
+
+    snapshot = readable(snapshot)
+    files = Files(snapshot, closed)
+    reader = _Reader(files, Files(readable(base), closed) if base else None)
     read = f"Read a file or a range of its lines, {PAGE_LINES} at a time."
     return [
         Tool("read_file", read, ReadEitherFile if base else ReadFile, reader.read),
-        *SymbolTools(files, Symbols(snapshot, hidden)).tools,
+        *SymbolTools(files, Symbols(snapshot, closed)).tools,
         TextSearch(files).tool,
         Tool(
             "list_directory",

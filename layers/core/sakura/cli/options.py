@@ -6,7 +6,7 @@ import json
 import sys
 import traceback
 from collections.abc import Callable, Coroutine
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
@@ -18,6 +18,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from sakura.cli.screen import LiveProgress, visible, write, write_raw
+from sakura.cli.signals import Terminated, until_terminated
 from sakura.errors import Denied, InputError, NotFound, SakuraError
 from sakura.hosts.terminal import open_github_project, open_project
 from sakura.ports.files import Snapshot
@@ -122,10 +123,14 @@ def shared_options(run: Callable[..., Coroutine[Any, Any, int | None]]) -> Calla
 
 def _exit_code(call: Invocation, work: Coroutine[Any, Any, int | None]) -> int:
     try:
-        return int(asyncio.run(work) or Exit.DONE)
+        return int(asyncio.run(until_terminated(work)) or Exit.DONE)
     except KeyboardInterrupt:
         call.note("Interrupted.")
         return Exit.INTERRUPTED
+    except Terminated as terminated:
+        with suppress(OSError):  # after SIGHUP there is no terminal to tell
+            call.note("Terminated.")
+        return terminated.exit_code
     except SakuraError as error:
         call.error(str(error))
         return Exit.USAGE if isinstance(error, InputError | NotFound | Denied) else Exit.INCOMPLETE

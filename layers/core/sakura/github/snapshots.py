@@ -4,6 +4,7 @@ import asyncio
 import errno
 import logging
 import re
+import sqlite3
 import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -166,8 +167,8 @@ class Snapshots:
                 await self._mend(
                     commit, pack, {path: files[path] for blob, path in paths.items() if blob not in packed}
                 )
-            except (ForgeError, OSError, *DAMAGED) as error:
-                if isinstance(error, OSError) and error.errno != errno.ENOSPC:
+            except (ForgeError, OSError, sqlite3.OperationalError, *DAMAGED) as error:
+                if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                     raise
                 log.info("reading %s at %s file by file: %s", self._remote.name, commit, error)
                 return False

@@ -1,7 +1,9 @@
 """Analyses an issue, then publishes the analysis. Each step is safe to run twice."""
 
+from contextlib import suppress
+
 from sakura.agent.loop import Agent, PartlyGood, converse, room
-from sakura.errors import BudgetSpent, Denied, ForgeError, ModelFailed, NotFound, Refused
+from sakura.errors import BudgetSpent, Denied, ForgeError, InputError, ModelFailed, NotFound, Refused
 from sakura.issues.analysis import CANDIDATES, SUBMIT, Analysis, IssueContext, issue_instructions, search_words
 from sakura.issues.comment import analysis_comment, failure_comment, revised
 from sakura.memory.guides import project_knowledge
@@ -59,6 +61,19 @@ async def publish_analysis(project: Project, job: Job) -> None:
         run = await project.runs.finish(job.id, answer.status, reason)
     if run.status == "complete" and answer.reflect and project.follow_up:
         await project.follow_up(job.then("reflect", head=run.head))
+
+
+async def say_failure(project: Project, job: Job) -> None:
+    """Say under the issue that its analysis broke off before it had a result, as when GitHub fails."""
+    run = await project.runs.get(job.id)
+    if run is None or run.status != "failed" or await project.store.load(_answer_key(job), IssueResult):
+        return
+    settings = project.layers.without_repository().settings
+    with suppress(ForgeError, InputError):  # this may be the very thing that failed
+        settings = (await project.trusted()).settings
+    if job.asked or (settings.enable_issue_analysis and settings.model):
+        with suppress(Denied, NotFound):
+            await _post(project, job, IssueResult(status="failed", comment=failure_comment(run.reason, settings.say)))
 
 
 async def _reason_not_to(project: Project, job: Job, issue: IssueText, settings: Settings) -> IssueResult | None:

@@ -1,20 +1,23 @@
 """Memory in a working tree, where a commit leaves the files changed for their owner to look over."""
 
 import asyncio
+import re
 import shutil
 import uuid
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import AsyncIterator, Mapping
+from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from filelock import AsyncFileLock
 
 from sakura.errors import Conflict, InputError
-from sakura.local.storage import state_folder
+from sakura.local.storage import naming_refusals, state_folder
 from sakura.local.worktree import WORKING_TREE, WorkingTree
 from sakura.memory.folder import check_path
-from sakura.ports.files import Commit, MemoryView
+from sakura.ports.files import MEMORY_FOLDER, Commit, MemoryView
 from sakura.ports.snapshots import blob_id
+
+_SCRATCH = re.compile(r"\.[0-9a-f]{32}\.tmp")
 
 
 class WorkingMemory:
@@ -34,9 +37,24 @@ class WorkingMemory:
                 raise InputError(f"cannot write {error.filename}: {error.strerror}. Nothing was changed") from error
         return Commit(base.revision)
 
-    def _lock(self) -> AsyncFileLock:
-        """The lock on memory, kept outside the repository. The system frees it when its holder dies."""
-        return AsyncFileLock(state_folder() / "locks" / f"{self._tree.name}.lock")
+    @asynccontextmanager
+    async def _lock(self) -> AsyncIterator[None]:
+        """Hold the lock on memory, kept outside the repository. The system frees it when its holder dies."""
+        lock = AsyncFileLock(state_folder() / "locks" / f"{self._tree.name}.lock")
+        with naming_refusals(state_folder()):
+            await lock.acquire()
+        try:
+            self._remove_scratch_files()
+            yield
+        finally:
+            await lock.release()
+
+    def _remove_scratch_files(self) -> None:
+        """Remove what a writer that was killed left behind. Under the lock, no other is at work."""
+        for folder, _, names in (self._tree.root / MEMORY_FOLDER).walk():
+            for name in filter(_SCRATCH.fullmatch, names):
+                with suppress(OSError):
+                    (folder / name).unlink()
 
     def _write(self, base: MemoryView, files: Mapping[str, str | None]) -> None:
         targets = {path: self._target(path) for path in files}

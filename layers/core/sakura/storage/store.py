@@ -18,6 +18,7 @@ from sakura.text.secrets import mask
 DAY = 86_400
 DEPLOYMENT = "deployment"
 """The scope of what belongs to no repository. A repository's name always holds a slash."""
+LEASES = "lease/"
 
 
 class Lease(Stored):
@@ -95,10 +96,10 @@ class Store:
                 raise Later(f"another run holds the lock on {name}", seconds=2)
             return Lease(holder=holder)
 
-        await self.update(f"lease/{name}", Lease, take, keep_seconds=seconds)
+        await self.update(LEASES + name, Lease, take, keep_seconds=seconds)
 
     async def release(self, name: str, holder: str) -> None:
-        item = await self.state.get(self.scope, f"lease/{name}")
+        item = await self.state.get(self.scope, LEASES + name)
         if item and Lease.model_validate_json(item.value).holder == holder:
             await self.state.delete(self.scope, item.key, over=item.revision)
 
