@@ -79,10 +79,10 @@ async def test_oversized_files_share_the_budget_and_say_so_while_short_ones_stay
     assert all(short in text for short in ("Mind time zones.", "Use uv.", "No globals."))
 
 
-async def test_each_path_gets_the_nearest_guide_below_the_root():
+async def test_each_path_gets_the_guide_of_every_folder_below_the_root():
     guides = {"AGENTS.md": "root", "api/AGENTS.md": "outer", "api/v2/agents.md": "inner", "文档/AGENTS.md": "中文"}
     text = await nearest_guides(Counting(guides), Settings(), ["api/v2/x/a.py", "api/v2/b.py", "文档/a b.py", "c.py"])
-    assert [text.count(f"\n{content}\n") for content in guides.values()] == [0, 0, 1, 1]
+    assert [text.count(f"\n{content}\n") for content in guides.values()] == [0, 1, 1, 1]
     assert await nearest_guides(Counting(guides), Settings(), ["c.py", "apis/d.py"]) == ""
 
 

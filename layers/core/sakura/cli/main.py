@@ -72,6 +72,7 @@ main.add_command(
             "forget": Listed("memory.entries", "Remove one entry.", "forget_command"),
             "clear": Listed("memory.entries", "Remove every entry.", "clear_command"),
             "prompt": Listed("memory.entries", "Print what a review would be given.", "prompt_command"),
+            "export": Listed("memory.export", "Write the entries as rules for a coding agent."),
             "consolidate": Listed(
                 "memory.stages", "Fold reflections into SAKURA.md and memory.md.", "consolidate_command"
             ),

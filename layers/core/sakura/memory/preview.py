@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from sakura.memory.guides import nearest_guides, project_knowledge
+from sakura.memory.guides import guide_warnings, nearest_guides, project_knowledge
 from sakura.memory.recall import recall
 from sakura.ports.files import Snapshot
 from sakura.records import Record
@@ -24,7 +24,8 @@ async def preview(trusted: Snapshot, settings: Settings, paths: Iterable[str] = 
         await nearest_guides(trusted, settings, files),
         memory.prompt(files or None, query),
     )
-    return PromptPreview(prompt="\n\n".join(filter(None, sections)), warnings=memory.warnings)
+    warnings = (*memory.warnings, *await guide_warnings(trusted, settings, [files]))
+    return PromptPreview(prompt="\n\n".join(filter(None, sections)), warnings=warnings)
 
 
 def _files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[str]:
