@@ -106,6 +106,7 @@ class Resolvers:
             "headRefOid": pull.head,
             "baseRefName": pull.base,
             "baseRefOid": pull.base_tip.sha,
+            "labels": connection(pull.labels, lambda name: {"name": name}),
             "reviews": connection(reviews, self.review),
             "reviewThreads": connection(pull.threads, self.thread),
         }

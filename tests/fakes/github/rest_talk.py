@@ -10,6 +10,7 @@ from tests.fakes.server import Response
 
 READ, WRITE = "pull_requests=read", "pull_requests=write"
 _STATES = {None: "PENDING", "COMMENT": "COMMENTED", "APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED"}
+_REACTIONS = {"+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"}
 _CONCLUSIONS = {"success", "failure", "neutral", "skipped", "cancelled", "timed_out", "action_required"}
 
 
@@ -159,12 +160,36 @@ def post_comment(call, number):
     return Response(201, shapes.comment(comment))
 
 
-@route("PATCH {repo}/issues/comments/{ident}")
-def edit_comment(call, ident):
+def _writable_comment(call, ident):
     subjects = {c: subject for subject in (call.repo.issues | call.repo.pulls).values() for c in subject.comments}
     comment = by_id(subjects, ident)
     _subject(call, subjects[comment].number, "write")
-    return shapes.comment(_edit(call, comment))
+    return comment
+
+
+@route("PATCH {repo}/issues/comments/{ident}")
+def edit_comment(call, ident):
+    return shapes.comment(_edit(call, _writable_comment(call, ident)))
+
+
+@route("POST {repo}/issues/comments/{ident}/reactions")
+def react_to_comment(call, ident):
+    return _react(call, _writable_comment(call, ident))
+
+
+@route("POST {repo}/pulls/comments/{ident}/reactions", WRITE)
+def react_to_review_comment(call, ident):
+    return _react(
+        call, by_id([c for pull in call.repo.pulls.values() for t in pull.threads for c in t.comments], ident)
+    )
+
+
+def _react(call, comment):
+    if (content := call.fields("content")["content"]) not in _REACTIONS:
+        raise invalid(f"{content} is not a reaction")
+    known = (content, call.caller.login) in comment.reactions
+    comment.react(content, call.caller.login)
+    return Response(200 if known else 201, {"id": comment.id, "content": content})
 
 
 @route("GET {repo}/labels", "issues=read")

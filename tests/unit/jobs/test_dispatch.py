@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sakura.github.events import trim
-from sakura.jobs.dispatch import Dispatch
+from sakura.jobs.dispatch import AppOwner, Dispatch
 from sakura.ports.search import Indexed
 from sakura.records.events import Event
 from sakura.records.runs import Job
@@ -27,7 +27,7 @@ class App:
         self.dispatch = Dispatch(self.deployment, self.index, self.owner, self.start)
 
     async def owner(self):
-        return self.login
+        return AppOwner(login=self.login, slug="Acme-Review")
 
     async def start(self, job):
         self.jobs.append(job)
@@ -131,8 +131,6 @@ async def test_each_event_starts_its_job(app, name, payload, wanted):
         ("issue_comment", comment(None) | {"issue": UNDER_PULL}),
         ("issue_comment", comment("/full-review", BOT) | {"issue": UNDER_PULL}),
         ("issue_comment", comment("/full-review") | {"issue": UNDER_PULL, "action": "edited"}),
-        ("issue_comment", comment("/full-review") | {"issue": {"number": 3}}),
-        ("issue_comment", comment("/analyze") | {"issue": UNDER_PULL}),
         ("pull_request_review_comment", comment("A new thread") | {"pull_request": PULL}),
         ("pull_request_review_comment", comment("/full-review", BOT, in_reply_to_id=4) | {"pull_request": PULL}),
         ("pull_request_review_thread", {"action": "resolved", "pull_request": PULL, "sender": BOT}),
@@ -233,3 +231,25 @@ def test_the_largest_payloads_fit_a_queue_message_and_any_delivery_id_can_name_a
         event = trim(name, "not a guid: 交付" * 20, payload_of() | payload)
         assert len(json.dumps(event)) < 1024**2
         assert event["id"].isalnum() and event["id"].isascii() and len(event["id"]) <= 50
+
+
+@pytest.mark.parametrize(
+    ("text", "issue", "wanted"),
+    [
+        ("@acme-review why?", UNDER_PULL, [("question", "@acme-review why?"), ("acknowledge", "")]),
+        ("/forget old", UNDER_PULL, [("forget", "old"), ("acknowledge", "")]),
+        ("/full-review", {"number": 3}, [("help", "full-review"), ("acknowledge", "")]),
+        ("/analyze", UNDER_PULL, [("help", "analyze"), ("acknowledge", "")]),
+        ("/ask", UNDER_PULL, [("help", "ask"), ("acknowledge", "")]),
+        ("@kim /review", UNDER_PULL, []),
+        ("<!-- sakura:topic x -->\n\n/review", UNDER_PULL, []),
+    ],
+)
+async def test_what_is_addressed_to_us_starts_its_job_and_a_reaction(app, text, issue, wanted):
+    await app.deliver("issue_comment", **comment(text), issue=issue)
+    assert [(job.kind, job.text) for job in app.jobs] == wanted
+
+
+async def test_another_bots_command_in_a_thread_is_no_reply(app):
+    said = comment("/retest", in_reply_to_id=4)
+    assert await app.deliver("pull_request_review_comment", **said, pull_request=PULL) is None

@@ -74,6 +74,10 @@ class GitHubConversation:
     async def update(self, comment: int, body: str) -> None:
         await self.remote.client.write("PATCH", self.remote.path(f"issues/comments/{comment}"), {"body": body})
 
+    async def acknowledge(self, comment: int, *, in_thread: bool) -> None:
+        path = self.remote.path(f"{'pulls' if in_thread else 'issues'}/comments/{comment}/reactions")
+        await self.remote.client.write("POST", path, {"content": "eyes"})
+
     async def _page(self, after: str | None) -> Json:
         what = f"the comments under #{self.number}"
         repository = await self.remote.query(what, CONVERSATION, number=self.number, after=after)

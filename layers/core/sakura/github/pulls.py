@@ -33,7 +33,7 @@ PULL = f"""query($owner: String!, $name: String!, $number: Int!) {{
     url defaultBranchRef {{ name target {{ oid }} }}
     pullRequest(number: $number) {{
       url title body state isDraft isCrossRepository changedFiles author {{ __typename login }}
-      headRefName headRefOid baseRefName baseRefOid
+      headRefName headRefOid baseRefName baseRefOid labels(first: 100) {{ nodes {{ name }} }}
       reviews(first: 100) {{ {_REVIEWS} }}
       reviewThreads(first: 100) {{ {_THREADS} }}
     }}
@@ -91,6 +91,7 @@ class GitHubPullRequest:
             default_head=repository["defaultBranchRef"]["target"]["oid"],
             repository_url=repository["url"],
             changed_files=pull.get("changedFiles"),
+            labels=tuple(label["name"] for label in nodes(pull.get("labels"))),
             reviews=tuple([await self._review(node) for node in reviews if node.get("state") != "PENDING"]),
             threads=tuple([await self._thread(node) for node in threads if nodes(node.get("comments"))]),
         )

@@ -20,7 +20,7 @@ from sakura.github.app import App
 from sakura.github.auth import AppAuth
 from sakura.github.client import Client
 from sakura.github.repository import GitHubRepository
-from sakura.jobs.dispatch import Dispatch
+from sakura.jobs.dispatch import AppOwner, Dispatch
 from sakura.jobs.table import JOBS
 from sakura.model.client import Endpoints
 from sakura.ports.search import Index
@@ -105,9 +105,10 @@ class Cloud:
                 pause_at=pause_at,
             )
 
-    async def _app_owner(self) -> str:
+    async def _app_owner(self) -> AppOwner:
         async with self.open_app() as app:
-            return (await app.info()).owner
+            info = await app.info()
+        return AppOwner(login=info.owner, slug=info.slug)
 
     async def _start(self, job: Job) -> None:
         machine = JOBS[job.kind].machine

@@ -1,6 +1,6 @@
 """Turns an event into a job, or into nothing, and lets in only the accounts that the deployment serves."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,8 @@ from sakura.ports.search import Index
 from sakura.records import Stored
 from sakura.records.events import Event
 from sakura.records.runs import Job, JobKind, Run
-from sakura.review.threads.commands import find_command
+from sakura.review.talk.usage import is_in_place
+from sakura.review.threads.commands import NAMES, Command, find_command, find_near_miss, is_only_a_command, mentions
 from sakura.settings.layers import Layers
 from sakura.storage.deployment import APP_OWNER, Deployment, Installed, served_accounts
 from sakura.storage.runs import Runs
@@ -18,13 +19,15 @@ OWNER_SECONDS = 3600
 
 class AppOwner(Stored):
     login: str
+    slug: str | None = None
+    """The App's own name, by which people mention it."""
 
 
 @dataclass(frozen=True)
 class Dispatch:
     deployment: Deployment
     index: Index
-    app_owner: Callable[[], Awaitable[str]]
+    app_owner: Callable[[], Awaitable[AppOwner]]
     start: Callable[[Job], Awaitable[None]]
     """Does nothing for a job that was started before."""
 
@@ -37,8 +40,11 @@ class Dispatch:
             case ("installation", "deleted") | ("installation_repositories", "removed"):
                 await self._erase(event)
             case _:
-                rerun = event.action == "rerequested"
-                for job in jobs_for(event, await Runs(self.deployment.store(event.repository)).all() if rerun else []):
+                runs = (
+                    await Runs(self.deployment.store(event.repository)).all() if event.action == "rerequested" else []
+                )
+                slug = (await self._owner()).slug if "@" in event.text and not event.bot else None
+                for job in jobs_for(event, runs, (*NAMES, slug.lower()) if slug else NAMES):
                     if not await self.submit(job):
                         break
 
@@ -55,15 +61,15 @@ class Dispatch:
 
     async def _accounts(self) -> set[str]:
         settings = Layers((await self.deployment.settings()).values).without_repository().settings
-        return served_accounts(settings.allowed_accounts or [await self._owner()])
+        return served_accounts(settings.allowed_accounts or [(await self._owner()).login])
 
-    async def _owner(self) -> str:
+    async def _owner(self) -> AppOwner:
         store = self.deployment.store()
         owner = await store.get(APP_OWNER, AppOwner)
-        if owner is None:
-            owner = AppOwner(login=await self.app_owner())
+        if owner is None or owner.slug is None:
+            owner = await self.app_owner()
             await store.put(APP_OWNER, owner, keep_seconds=OWNER_SECONDS)
-        return owner.login
+        return owner
 
     async def _register(self, name: str, installation: int, accounts: set[str]) -> bool:
         allowed = _account(name) in accounts
@@ -82,13 +88,19 @@ class Dispatch:
                 await self.deployment.unregister(repository.name)
 
 
-def jobs_for(event: Event, runs: Sequence[Run] = ()) -> list[Job]:
+def jobs_for(event: Event, runs: Sequence[Run] = (), names: Collection[str] = NAMES) -> list[Job]:
     """Return the jobs that an event calls for. `runs` tell what a check that is to be re-run was for."""
     if (event.name, event.action) == ("pull_request", "closed"):
         # Learning from it may wait long for the memory lease, and a review that is running must stop now.
         closed = _job(event, "closed")
         return [closed, closed.then("recount")]
-    job = job_for_rerun(event, runs) if event.action == "rerequested" else job_for(event)
+    if event.comment:
+        job = None if event.bot else _job_for_comment(event, names)
+        if job and (job.asked or job.resume):
+            reaction = job.model_dump(include={"sender", "comment", "in_thread"})
+            return [job, job.then("acknowledge").model_copy(update=reaction)]
+    else:
+        job = job_for_rerun(event, runs) if event.action == "rerequested" else job_for(event)
     return [job] if job else []
 
 
@@ -103,11 +115,9 @@ def job_for(event: Event) -> Job | None:
             return _job(event, "issue")
         case "push", _:
             return _job(event, "index")
-        case _ if event.bot:
-            return None
-        case "pull_request_review_thread", _:
+        case "pull_request_review_thread", _ if not event.bot:
             return _job(event, "recount")
-    return _job_for_comment(event)
+    return None
 
 
 def job_for_rerun(event: Event, runs: Sequence[Run]) -> Job | None:
@@ -120,18 +130,45 @@ def job_for_rerun(event: Event, runs: Sequence[Run]) -> Job | None:
     return _job(event, "review", number=number, asked=True, sender=event.sender) if number else None
 
 
-def _job_for_comment(event: Event) -> Job | None:
-    said = {"sender": event.sender, "comment": event.comment}
-    match find_command(event.text):
-        case "full-review", _ if not event.on_issue:
-            return _job(event, "review", full=True, asked=True, **said)
-        case "analyze", _ if event.on_issue:
-            return _job(event, "issue", asked=True, **said)
-        case "remember", text:
-            return _job(event, "remember", text=text, asked=True, **said)
-        case "forget", name:
-            return _job(event, "forget", text=name, asked=True, **said)
-    return _job(event, "reply", **said) if event.is_reply else None
+def _job_for_comment(event: Event, names: Collection[str]) -> Job | None:
+    text = event.text
+    if text.lstrip().startswith("<!-- sakura:"):  # our own, under a personal token
+        return None
+    if command := find_command(text, names):
+        return _job_for_command(event, command)
+    if near := find_near_miss(text, names):
+        return _asked(event, "help", text=near)
+    if mentions(text, names):
+        # In one of our own threads, a reply may also dismiss the finding.
+        return _asked(event, "reply" if event.is_reply else "question", text=text)
+    if event.is_reply and not is_only_a_command(text):
+        return _asked(event, "reply", asked=False)
+    return None
+
+
+def _job_for_command(event: Event, command: Command) -> Job:
+    match command:
+        case name, _ if not is_in_place(name, on_issue=event.on_issue):
+            return _asked(event, "help", text=name)
+        case ("review" | "full-review") as name, _:
+            return _asked(event, "review", full=name == "full-review")
+        case "resume", _:
+            return _asked(event, "review", resume=True, asked=False)
+        case "analyze", _:
+            return _asked(event, "issue")
+        case "ask", question:
+            return _asked(event, "question", text=question) if question else _asked(event, "help", text="ask")
+        case "help", _:
+            return _asked(event, "help")
+        case "dismiss", _ if command != find_command(event.text):
+            # It follows the App's own slug, which those who later read the thread for dismissals do not know.
+            return _asked(event, "reply", text=event.text) if event.is_reply else _asked(event, "dismiss")
+    return _asked(event, command.name, text=command.text)
+
+
+def _asked(event: Event, kind: JobKind, **fields: Any) -> Job:
+    where = {"in_thread": event.name == "pull_request_review_comment", "on_issue": event.on_issue}
+    return _job(event, kind, **{"asked": True, "sender": event.sender, "comment": event.comment} | where | fields)
 
 
 def _job(event: Event, kind: JobKind, **fields: Any) -> Job:

@@ -17,6 +17,8 @@ from sakura.review.merge_group import pass_merge_group
 from sakura.review.prepare import prepare
 from sakura.review.publish import publish
 from sakura.review.read import review_batch
+from sakura.review.talk.questions import answer_question
+from sakura.review.talk.steps import acknowledge, dismiss, give_help, pause
 from sakura.review.threads.recount import recount
 from sakura.review.threads.replies import reply
 from sakura.review.triage import triage
@@ -66,6 +68,11 @@ JOBS: dict[JobKind, Row] = {
     "review": Row("pull_request", _REVIEW, watch=watch_for_pushes),
     "recount": Row("pull_request", Step("prepare", recount)),
     "reply": Row("pull_request", Step("reply", reply)),
+    "acknowledge": Row("pull_request", Step("reply", acknowledge)),
+    "question": Row("pull_request", Step("reply", answer_question)),
+    "help": Row("pull_request", Step("reply", give_help)),
+    "pause": Row("pull_request", Step("reply", pause)),
+    "dismiss": Row("pull_request", Step("reply", dismiss)),
     "merge_group": Row("pull_request", Step("merge_group", pass_merge_group)),
     "issue": Row("issue", InOrder(Step("analyse", analyse), Step("publish_analysis", publish_analysis))),
     "reflect": memory_job(memory.start_if_automatic, reported("Reflection", reflect_on_run), make_up, stages=_STAGES),

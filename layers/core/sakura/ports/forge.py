@@ -51,6 +51,9 @@ class Conversation(Protocol):
 
     async def update(self, comment: int, body: str) -> None: ...
 
+    async def acknowledge(self, comment: int, *, in_thread: bool) -> None:
+        """React to a comment with 👀. `in_thread`: it stands on a line of the change."""
+
 
 class Issues(Protocol):
     async def read(self, number: int) -> IssueText: ...

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sakura.errors import InputError
 from sakura.model.client import Endpoints
 from sakura.ports.files import MemoryCommits, Repository, Snapshot
-from sakura.ports.forge import Forge, PullRequest
+from sakura.ports.forge import Conversation, Forge, PullRequest
 from sakura.ports.progress import Progress, silent
 from sakura.ports.search import Index
 from sakura.records import Stored
@@ -71,6 +71,11 @@ class Project:
         if job.number is None:
             raise InputError(f"job {job.id} names no pull request")
         return self.github.pull_request(job.number)
+
+    def conversation(self, job: Job) -> Conversation:
+        if job.number is None:
+            raise InputError(f"job {job.id} names no issue or pull request")
+        return self.github.conversation(job.number)
 
     async def trusted(self, default_head: str | None = None) -> Trusted:
         """Read the files and settings to go by: those of the default branch, or of a working tree as it is."""

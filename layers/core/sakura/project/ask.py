@@ -1,11 +1,17 @@
 """Answers a question about the repository: an agent that can only read, given what the project remembers."""
 
+from typing import NamedTuple
+
+from sakura.agent.diffs import DiffReader
 from sakura.agent.loop import Agent, converse, room
+from sakura.agent.session import Session
 from sakura.errors import InputError
-from sakura.memory.guides import project_knowledge
+from sakura.memory.guides import nearest_guides, project_knowledge
 from sakura.memory.recall import recall
 from sakura.model.tokens import estimate
+from sakura.ports.files import Snapshot
 from sakura.project import Project
+from sakura.project.background import Background, Said
 from sakura.project.logged_run import logged_run
 from sakura.project.search import agent_tools
 from sakura.records import Record
@@ -22,22 +28,50 @@ class Answer(Record):
     usage: Usage = Usage()
 
 
-async def ask(project: Project, job: Job, question: str) -> Answer:
+class Scene(NamedTuple):
+    """What a question is about, and the files that the agent may read."""
+
+    background: Background
+    head: Snapshot
+    trusted: Snapshot
+    """Where memory comes from."""
+    base: Snapshot | None = None
+
+
+async def ask(project: Project, job: Job, question: str, scene: Scene | None = None) -> Answer:
+    """Answer as a run of its own. With no scene, the question is about the trusted files."""
     snapshot, resolved = await project.trusted()
-    settings = resolved.settings
+    settings, warnings = resolved.settings, list(resolved.warnings)
     if not question.strip():
         raise InputError("the question is empty")
     if not settings.model:
         raise InputError("asking needs a model: set SAKURA_MODEL. `sakura search` works without one")
-    memory = await recall(snapshot, settings)
-    warnings = [*resolved.warnings, *memory.warnings]
-    system = instructions("sakura.project", "ask.jinja", settings.output_language)
+    system = instructions("sakura.project", "ask.jinja", settings.output_language, on_github=False)
+    scene = scene or Scene(Background(), snapshot, snapshot)
     async with logged_run(project, job, settings) as session:
-        tools = await agent_tools(project, session, snapshot, snapshot, warnings)
-        knowledge, asked = await project_knowledge(snapshot, settings), data(question, "question")
-        free = room(settings, ANSWERER, system, tools) - estimate(knowledge) - estimate(asked)
-        # A question can lead anywhere in the repository, so any entry may apply.
-        entries = memory.prompt(None, question, max_tokens=free)
-        project.progress("Thinking")
-        output = await converse(session, ANSWERER, system, [knowledge, entries, asked], tools)
+        output = await answer(project, session, ANSWERER, system, scene, Said("", question), warnings)
     return Answer(output=output, warnings=tuple(warnings), usage=(await project.runs.need(job.id)).usage)
+
+
+async def answer(
+    project: Project, session: Session, agent: Agent, system: str, scene: Scene, question: Said, warnings: list[str]
+) -> str:
+    """Return the agent's answer. The question and the project's knowledge go in whole, and the rest as it fits."""
+    settings, background = session.settings, scene.background
+    memory = await recall(scene.trusted, settings)
+    warnings += memory.warnings
+    tools = await agent_tools(project, session, scene.head, scene.trusted, warnings)
+    if background.diffs:
+        tools += DiffReader(background.diffs, room(settings, agent, system, tools) // 6).tools
+    knowledge = await project_knowledge(scene.trusted, settings)
+    guides = await nearest_guides(scene.trusted, settings, background.paths or [])
+    heading = f"# What {question.speaker} says to you now\n" if question.speaker else ""
+    asked = heading + data(question.text, "question")
+    free = room(settings, agent, system, tools) - sum(map(estimate, (knowledge, guides, asked)))
+    thread = background.thread(min(free // 4, 8000))
+    about = background.prompt(free - estimate(thread))
+    # A question can lead anywhere in the repository, so with no change at hand any entry may apply.
+    gist = f"{question.text}\n{background.finding.finding.title}" if background.finding else question.text
+    entries = memory.prompt(background.paths, gist, max_tokens=free - estimate(thread) - estimate(about))
+    project.progress("Thinking")
+    return await converse(session, agent, system, [knowledge, entries, guides, about, thread, asked], tools)

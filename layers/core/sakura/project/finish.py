@@ -3,8 +3,9 @@
 from contextlib import suppress
 from typing import Literal
 
-from sakura.errors import Denied, NotFound
+from sakura.errors import Denied, ForgeError, NotFound
 from sakura.project import Project
+from sakura.project.comments import respond
 from sakura.records.forge import Conclusion
 from sakura.records.runs import Job, Run
 from sakura.text.lines import shorten
@@ -28,7 +29,16 @@ async def end(project: Project, job: Job, ending: Ending, reason: str) -> None:
         # An uninstalled App or a deleted repository leaves no check run to complete.
         with suppress(Denied, NotFound):
             await _complete_check(project, run, ending, shorten(reason, 2000))
+    if ending != "superseded":
+        await tell_sender(project, job, Speaker(run.language), reason)
     await project.runs.finish(job.id, ending, reason)
+
+
+async def tell_sender(project: Project, job: Job, say: Speaker, reason: str) -> None:
+    """Tell whoever gave the job's command why it came to nothing. An issue's analysis says so in its own comment."""
+    with suppress(ForgeError):  # the run must end even so
+        if job.asked and job.comment and job.kind != "issue" and await project.github.can_write(job.sender):
+            await respond(project, job, say("That was not done: {why}", why=plain(shorten(reason, 2000))), failed=True)
 
 
 async def _complete_check(project: Project, run: Run, ending: Ending, reason: str) -> None:

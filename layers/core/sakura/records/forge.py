@@ -109,9 +109,13 @@ class Pull(Record):
     default_head: str
     repository_url: str
     changed_files: int | None = None
+    labels: tuple[str, ...] = ()
     reviews: tuple[PostedReview, ...] = ()
     """Oldest first, as are `threads`."""
     threads: tuple[Thread, ...] = ()
+
+    def thread_with(self, comment: int | None) -> Thread | None:
+        return next((thread for thread in self.threads if any(each.id == comment for each in thread.comments)), None)
 
 
 class IssueText(Record):

@@ -33,8 +33,14 @@ class Job(Stored):
     sender: str = ""
     """The GitHub login that must have write access for the job to run. Empty: no check is needed."""
     comment: int | None = None
+    in_thread: bool = False
+    """`comment` stands on a line of the change, not in the conversation."""
+    on_issue: bool = False
+    """`comment` stands under an issue, not a pull request."""
+    resume: bool = False
+    """For `review`: lift a pause first."""
     text: str = ""
-    """What followed `/remember` or `/forget`."""
+    """What followed the command. For `help`: the command to give a hint about."""
     after: str | None = None
     """For `reflect`: the run to reflect on."""
 

@@ -5,12 +5,13 @@ from contextlib import AbstractAsyncContextManager, suppress
 from typing import NamedTuple
 
 from sakura.errors import Denied, Later, Superseded
-from sakura.ports.files import MEMORY_BRANCH
 from sakura.project import Project
-from sakura.project.finish import end
+from sakura.project.finish import end, tell_sender
 from sakura.records import Stored, now
 from sakura.records.forge import Pull
 from sakura.records.runs import Job, Run
+from sakura.review.skipping import reason_to_skip
+from sakura.review.talk.pause import paused_by, set_pause
 from sakura.settings import Settings
 from sakura.settings.layers import Resolved
 from sakura.storage.runs import KEEP_SECONDS
@@ -72,10 +73,11 @@ async def admit(project: Project, run: Run, *, again: bool) -> Admitted | None:
         await _displace(project, run, pull, resolved.settings)
         # Before any check run is started, so that it can be found again if GitHub's answer is lost.
         await project.runs.note(job.id, head=pull.head)
-        if reason := _why_not(job, pull, resolved.settings):
-            # A skipped check passes, so it must not cover the result of a review of this very commit.
-            reviewed = await project.store.get(f"checked/{pull.head}", Stored)
-            await (project.runs.finish(job.id, "skipped", reason) if reviewed else end(project, job, "skipped", reason))
+        if job.resume:
+            await set_pause(project, job, resolved.settings.say, paused=False)
+        pauser = None if job.asked or job.resume else await paused_by(project, pull.number)
+        if reason := reason_to_skip(job, pull, resolved.settings, pauser):
+            await _skip(project, job, pull, resolved.settings, reason)
             return None
         publisher = Publisher(run=job.id, head=pull.head, base_ref=pull.base_ref)
         await project.store.put(f"pull/{job.number}", publisher, keep_seconds=KEEP_SECONDS)
@@ -84,6 +86,15 @@ async def admit(project: Project, run: Run, *, again: bool) -> Admitted | None:
             check_run = run.check_run or await project.github.check_runs.start(pull.head, job.id, again=again)
             await project.runs.note(job.id, check_run=check_run)
     return admitted
+
+
+async def _skip(project: Project, job: Job, pull: Pull, settings: Settings, reason: str) -> None:
+    """End the run as skipped. A skipped check passes, so it must not cover the result of a review of this commit."""
+    if await project.store.get(f"checked/{pull.head}", Stored):
+        await tell_sender(project, job, settings.say, reason)
+        await project.runs.finish(job.id, "skipped", reason)
+    else:
+        await end(project, job, "skipped", reason)
 
 
 async def _displace(project: Project, run: Run, pull: Pull, settings: Settings) -> None:
@@ -116,21 +127,3 @@ async def _look(project: Project, run: Run) -> Admitted:
 
 def _age(run: Run) -> float:
     return (now() - run.started_at).total_seconds()
-
-
-def _why_not(job: Job, pull: Pull, settings: Settings) -> str | None:
-    say = settings.say
-    rules = {
-        say("The pull request is closed."): pull.state != "open",
-        say("Sakura does not review its own memory."): pull.head_ref == MEMORY_BRANCH and not pull.from_fork,
-        say("A bot's pull request is reviewed only on /full-review."): (
-            pull.author.bot and not job.full and job.installation is not None
-        ),
-        say("Automatic review is off (enable_auto_review). Comment /full-review for one."): (
-            not settings.enable_auto_review and not job.asked
-        ),
-        say("A draft is reviewed once it is ready (review_drafts), or on /full-review."): (
-            pull.draft and not settings.review_drafts and not job.asked
-        ),
-    }
-    return next((reason for reason, holds in rules.items() if holds), None)

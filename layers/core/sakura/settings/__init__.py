@@ -110,6 +110,21 @@ class Settings(Group):
 
     enable_auto_review: bool = Field(True, description="Review a pull request when it opens and on each push.")
     review_drafts: bool = Field(False, description="Review drafts too.")
+    review_bots: tuple[str, ...] = Field(
+        (), description="Bots whose pull requests are reviewed, as in dependabot[bot]."
+    )
+    ignore_labels: tuple[str, ...] = Field(
+        (), description="Skip a pull request with one of these labels, until someone asks."
+    )
+    ignore_authors: tuple[str, ...] = Field(
+        (), description="Skip the pull requests of these logins, until someone asks."
+    )
+    ignore_titles: tuple[str, ...] = Field(
+        (), description="Skip a pull request whose title holds one of these, in any case."
+    )
+    ignore_base_branches: tuple[str, ...] = Field(
+        (), description="Skip a pull request into a branch that matches one of these globs."
+    )
     enable_issue_analysis: bool = Field(True, description="Analyse each new issue.")
     enable_pr_summary: bool = Field(False, description="Keep a summary in the pull request's description.")
     enable_pr_dependency_graph: bool = Field(False, description="Keep an import graph in the description.")

@@ -49,7 +49,12 @@ async def handle(jobs: Sequence[Job], sets: Sequence[str], progress: Progress) -
         async with github_client(name) as client:
             repository, checks = GitHubRepository(client, name, store.blobs), SharedCheckRuns(Remote(client, name))
             repository.check_runs = checks
-            return await _Work(github_project(repository, store, sets, progress), checks, list(jobs)).do()
+            return await _Work(github_project(repository, store, sets, progress), checks, _in_turn(jobs)).do()
+
+
+def _in_turn(jobs: Sequence[Job]) -> list[Job]:
+    """Put a command's reaction first. The App runs it beside the command."""
+    return sorted(jobs, key=lambda job: job.kind != "acknowledge")
 
 
 @dataclass
@@ -64,7 +69,9 @@ class _Work:
         trusted = await retrying(self.project.trusted)  # a wrong token or name is raised here, as wrong input
         while self.queue:
             job = self.queue.pop(0)
-            if instead := await retrying(partial(self._before, job)):
+            if job.kind == "acknowledge":  # no run to report
+                await run_job(self.project, job)
+            elif instead := await retrying(partial(self._before, job)):
                 self.runs.append(run := await run_job(self.project, instead))
                 await retrying(partial(self._after, run))
         await retrying(partial(commit_waiting, self.project))
@@ -79,8 +86,10 @@ class _Work:
         """Fetch what the job would have found in the store, and return the job to run."""
         if job.kind == "recount":
             return await self._as_review(job)
-        if job.kind == "review" and job.head and await self._has_result(job.head):
-            await note_reviewed(self.project, job.head)
+        if job.kind == "review":
+            head = job.head or (await self.project.pull_request(job).read()).head  # a comment names no commit
+            if await self._has_result(head):
+                await note_reviewed(self.project, head)
         elif job.kind == "closed":
             await take_up_postponed(self.project, job)
         elif job.kind == "tidy":
@@ -88,7 +97,8 @@ class _Work:
         return job
 
     async def _after(self, run: Run) -> None:
-        if run.job.kind == "reply" and run.status != "skipped":  # the reply may have dismissed a finding
+        may_dismiss = run.job.kind in ("reply", "dismiss") and run.job.in_thread
+        if may_dismiss and run.status not in ("skipped", "refused"):
             self.queue.append(run.job.then("recount"))
         if run.job.kind == "closed" and run.head and run.status in ("complete", "skipped") and FROZEN not in run.reason:
             with suppress(Denied):

@@ -1,0 +1,1 @@
+"""What Sakura does when people address it on a pull request or an issue."""
