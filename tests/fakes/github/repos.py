@@ -21,7 +21,7 @@ class Repo:
         self.collaborators = {MAINTAINER: "write", "admin": "admin"}
         self.labels = {"bug": "Something is not working", "enhancement": "New feature or request", "question": ""}
         self.issues, self.pulls, self.check_runs, self.webhooks = {}, {}, [], []
-        self.tree_limit = 100_000
+        self.tree_limit, self.private = 100_000, True
 
     @property
     def head(self):

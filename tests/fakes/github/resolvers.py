@@ -60,6 +60,7 @@ class Resolvers:
         return {
             "url": repo.url,
             "description": repo.description,
+            "isPrivate": repo.private,
             "defaultBranchRef": tip
             and {"name": repo.default_branch, "target": {"__typename": "Commit", "oid": tip.sha}},
             "languages": lambda *_, **__: {

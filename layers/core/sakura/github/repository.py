@@ -20,7 +20,7 @@ from sakura.records.forge import About
 
 ABOUT = """query($owner: String!, $name: String!) {
   repository(owner: $owner, name: $name) {
-    url description defaultBranchRef { name target { oid } }
+    url description isPrivate defaultBranchRef { name target { oid } }
     languages(first: 20, orderBy: {field: SIZE, direction: DESC}) { edges { size node { name } } }
   }
 }"""
@@ -47,6 +47,7 @@ class GitHubRepository:
         return About(
             url=repository["url"],
             description=repository.get("description") or "",
+            private=repository.get("isPrivate", True),
             default_branch=branch["name"],
             default_head=branch["target"]["oid"],
             languages={edge["node"]["name"]: edge["size"] for edge in languages},

@@ -25,6 +25,7 @@ from sakura.jobs.table import JOBS
 from sakura.model.client import Endpoints
 from sakura.ports.search import Index
 from sakura.project import Project
+from sakura.project.extends import Neighbours
 from sakura.records.runs import Job
 from sakura.search.embedded import EmbeddedIndex
 from sakura.settings import Account
@@ -89,6 +90,17 @@ class Cloud:
         )
         if installed is None or installed.erasing:
             raise Uninstalled(f"the App is not installed on {name}")
+
+        async def own_name() -> str:
+            return name
+
+        @asynccontextmanager
+        async def open_neighbour(other: str) -> AsyncIterator[GitHubRepository]:
+            async with Client(
+                self.environment["GITHUB_API_URL"], _sign_in(app).installation(installed.installation, other)
+            ) as client:
+                yield GitHubRepository(client, other, deployment.blobs)
+
         credentials = _sign_in(app).installation(installed.installation, name)
         async with Client(self.environment["GITHUB_API_URL"], credentials) as client:
             repository = GitHubRepository(client, name, deployment.blobs)
@@ -100,6 +112,7 @@ class Cloud:
                 layers=Layers(settings.values),
                 endpoints=_endpoints(tuple(accounts.items())),
                 forge=repository,
+                neighbours=Neighbours(own_name, open_neighbour),
                 quotas=True,
                 follow_up=self.queue_memory,
                 pause_at=pause_at,

@@ -4,16 +4,20 @@ import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sakura.errors import InputError
+from sakura.local.git import Git
 from sakura.local.memory import WorkingMemory
 from sakura.local.storage import open_store
 from sakura.local.worktree import WorkingTree
 from sakura.model.client import Endpoints
+from sakura.ports.files import Repository
 from sakura.ports.progress import Progress, silent
 from sakura.project import Project
+from sakura.project.extends import Neighbours
 from sakura.records.forge import Changes
 from sakura.records.runs import Job, Run
 from sakura.search.embedded import EmbeddedIndex
@@ -50,6 +54,7 @@ async def open_project(
             index=EmbeddedIndex(store.blobs),
             layers=layers,
             endpoints=Endpoints.from_environment(),
+            neighbours=Neighbours(Git(tree.root).origin, partial(_open_neighbour, store)),
             progress=progress,
         )
         async with _learning(project, learn, learned) as project:
@@ -75,19 +80,31 @@ async def open_github_project(
                 yield project
 
 
-def github_client(name: str) -> "Client":
+def github_client(name: str, token: str | None = None) -> "Client":
     """Make a client that signs in with the environment's token, to read the repository `name`."""
     # Imported here, so that work on a working tree does not wait for an HTTP client to load.
     from sakura.github.auth import Token
     from sakura.github.client import Client
 
-    token = os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN")
+    token = token or os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN")
     if not token:
         raise InputError(f"GITHUB_TOKEN is not set, and reading {name} needs it: export GITHUB_TOKEN=$(gh auth token)")
     return Client(os.environ.get("GITHUB_API_URL"), Token(token))
 
 
+@asynccontextmanager
+async def _open_neighbour(store: Store, name: str) -> AsyncIterator[Repository]:
+    """A workflow's own token opens no other private repository, so there may be one for this alone."""
+    from sakura.github.repository import GitHubRepository
+
+    async with github_client(name, os.environ.get("SAKURA_EXTENDS_TOKEN")) as client:
+        yield GitHubRepository(client, name, store.blobs)
+
+
 def github_project(repository: "GitHubRepository", store: Store, sets: Sequence[str], progress: Progress) -> Project:
+    async def own_name() -> str:
+        return store.scope
+
     return Project(
         store=store,
         repository=repository,
@@ -96,6 +113,7 @@ def github_project(repository: "GitHubRepository", store: Store, sets: Sequence[
         layers=Layers.from_environment(sets),
         endpoints=Endpoints.from_environment(),
         forge=repository,
+        neighbours=Neighbours(own_name, partial(_open_neighbour, store)),
         progress=progress,
     )
 

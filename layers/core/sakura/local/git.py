@@ -62,6 +62,11 @@ class Git:
         except GitFailed:
             return None
 
+    async def origin(self) -> str:
+        """Return `owner/repo` from the address of the remote `origin`, or nothing if there is no such remote."""
+        url = await self.ask("remote", "get-url", "origin") or ""
+        return "/".join(url.replace(":", "/").rstrip("/").removesuffix(".git").split("/")[-2:])
+
     async def records(self, *arguments: str) -> list[bytes]:
         """The output of a command that was given -z."""
         return (await self.run(*arguments)).split(b"\0")[:-1]

@@ -3,33 +3,25 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from sakura.errors import InputError
+from sakura.memory.rule_files import rule_files
 from sakura.model.client import Endpoints
 from sakura.ports.files import MemoryCommits, Repository, Snapshot
 from sakura.ports.forge import Conversation, Forge, PullRequest
 from sakura.ports.progress import Progress, silent
 from sakura.ports.search import Index
+from sakura.project.extends import Neighbours, Trusted, extended
 from sakura.records import Stored
 from sakura.records.runs import Job
 from sakura.settings import Settings
-from sakura.settings.layers import Layers, Resolved
+from sakura.settings.layers import Layers
 from sakura.storage.runs import Runs
 from sakura.storage.store import Store
 
-_IN_PROMPTS = re.compile(r"\.sakura/(entries/)?[^/]+|AGENTS\.md|CLAUDE\.md|\.github/copilot-instructions\.md")
+__all__ = ["Project", "Trusted"]
 
-
-class Trusted(NamedTuple):
-    """The files and settings that a pull request cannot alter."""
-
-    snapshot: Snapshot
-    resolved: Resolved
-
-    @property
-    def settings(self) -> Settings:
-        return self.resolved.settings
+_IN_PROMPTS = re.compile(r"\.sakura/(entries/)?[^/]+")
 
 
 @dataclass(frozen=True)
@@ -42,6 +34,7 @@ class Project:
     endpoints: Endpoints
     forge: Forge | None = None
     """None for a working tree."""
+    neighbours: Neighbours | None = None
     quotas: bool = False
     """Whether the daily quotas apply, as they do in the App."""
     follow_up: Callable[[Job], Awaitable[None]] | None = None
@@ -51,6 +44,7 @@ class Project:
     progress: Progress = silent
     loaded: dict[str, Stored] = field(default_factory=dict, repr=False)
     """Large records that never change, by key, so that steps which share a process share one copy."""
+    _extended: dict[str, Trusted] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -79,9 +73,19 @@ class Project:
 
     async def trusted(self, default_head: str | None = None) -> Trusted:
         """Read the files and settings to go by: those of the default branch, or of a working tree as it is."""
-        snapshot = await self.repository.snapshot(default_head or (await self.repository.about()).default_head)
+        revision = default_head or (await self.repository.about()).default_head
+        snapshot = await self.repository.snapshot(revision)
         if self.forge:  # one request for what would otherwise be read in several
-            await snapshot.read(
-                p for p, file in snapshot.files.items() if _IN_PROMPTS.fullmatch(p) and file.size < 100_000
-            )
-        return Trusted(snapshot, await self.layers.resolve(snapshot))
+            paths = [
+                *filter(_IN_PROMPTS.fullmatch, snapshot.files),
+                *(r.path for r in rule_files(snapshot.files) if not r.folder),
+            ]
+            await snapshot.read(path for path in paths if snapshot.files[path].size < 100_000)
+        own = Trusted(snapshot, await self.layers.resolve(snapshot))
+        if own.settings.extends and revision not in self._extended:
+            self._extended[revision] = await extended(own, self.layers, self.neighbours)
+        return self._extended.get(revision, own)
+
+    async def trusted_files(self, revision: str, settings: Settings) -> Snapshot:
+        """Return the snapshot of `trusted`, for a step that knows the settings already."""
+        return (await self.trusted(revision)).snapshot if settings.extends else await self.repository.snapshot(revision)

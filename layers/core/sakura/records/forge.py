@@ -37,6 +37,7 @@ class Changes(Record):
 class About(Record):
     url: str = ""
     description: str = ""
+    private: bool = True
     default_branch: str
     default_head: str
     languages: dict[str, int] = Field(default_factory=dict)

@@ -167,6 +167,9 @@ class Settings(Group):
     min_severity: Severity = Field("minor", description="Findings under this are left out.")
     fail_on: Severity | Literal["none"] = Field("none", description="An open finding this grave fails the check.")
     ignore_paths: tuple[str, ...] = Field((), description="Files to skip, in the patterns of .gitignore.")
+    extends: str | None = Field(
+        None, description="OWNER/REPO of the same owner, whose entries, rules and settings apply under these."
+    )
     scan_secrets: bool = Field(True, description="Report credentials in a change, and mask them for the model.")
     output_language: str = Field("en", description="The language of everything Sakura writes, as in zh-CN.")
 

@@ -74,8 +74,16 @@ class Layers:
     def without_repository(self) -> Resolved:
         return self._merge([])
 
-    async def resolve(self, snapshot: Snapshot | None) -> Resolved:
-        return self._merge([] if snapshot is None else await _read_repository(snapshot))
+    async def resolve(self, snapshot: Snapshot | None, *, under: tuple[str, Snapshot] | None = None) -> Resolved:
+        """Merge the layers with a repository's file. `under` names the one that it extends, and holds its files."""
+        own = [] if snapshot is None else await _read_repository(snapshot)
+        if under is None:
+            return self._merge(own)
+        inherited = [
+            layer._replace(origin=f"{under[0]} (extends)", values={**layer.values, "extends": None})
+            for layer in await _read_repository(under[1])
+        ]
+        return self._merge([*inherited, *own])
 
     def _merge(self, repository: list[_Layer]) -> Resolved:
         layers = [
