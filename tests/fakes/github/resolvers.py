@@ -1,6 +1,7 @@
 """Things as GraphQL shows them, and its mutations."""
 
 import base64
+import re
 from functools import partial
 
 from tests.fakes.github.git import SUBMODULE, is_binary
@@ -29,6 +30,17 @@ def connection(items, shape):
 
 def actor(login):
     return {"__typename": "Bot" if login.endswith("[bot]") else "User", "login": login.removesuffix("[bot]")}
+
+
+def own_commits(pull):
+    return sorted(set(pull.tip.history()) - set(pull.base_tip.history()), key=lambda commit: commit.order)
+
+
+def closed_by(pull):
+    """The issues that its description closes, in any repository."""
+    named = re.findall(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? (\S*)#(\d+)", pull.body or "", re.IGNORECASE)
+    repos = pull.repo.github.repos
+    return [issue for name, number in named if (issue := repos[name or pull.repo.name.lower()].issues.get(int(number)))]
 
 
 class Resolvers:
@@ -108,12 +120,31 @@ class Resolvers:
             "baseRefName": pull.base,
             "baseRefOid": pull.base_tip.sha,
             "labels": connection(pull.labels, lambda name: {"name": name}),
+            "closingIssuesReferences": lambda _, **page: connection(closed_by(pull), self.closed_issue)(_, **page),
+            "commits": lambda _, **page: connection(own_commits(pull), partial(self.pull_commit, pull))(_, **page),
             "reviews": connection(reviews, self.review),
             "reviewThreads": connection(pull.threads, self.thread),
         }
 
+    def closed_issue(self, issue):
+        self.require("issues=read")
+        return {"number": issue.number, "title": issue.title, "body": issue.body or "", "repository": issue.repo}
+
+    def pull_commit(self, pull, commit):
+        def check_runs(_, first, **given):
+            latest = {run.name: run for run in pull.check_runs if run.head == commit.sha}.values()
+            wanted = [run for run in latest if (run.conclusion or "").upper() in given["filterBy"]["conclusions"]]
+            return connection(wanted, vars)(_, first)
+
+        def check_suites(*_, **__):
+            self.require("checks=read")
+            return {"nodes": [{"checkRuns": check_runs}]}
+
+        return {"commit": {"oid": commit.sha, "message": commit.message, "checkSuites": check_suites}}
+
     def comment(self, comment):
         return {
+            "isMinimized": False,
             "fullDatabaseId": str(comment.id),
             "body": comment.body,
             "url": comment.url,

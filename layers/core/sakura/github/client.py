@@ -11,7 +11,7 @@ from typing import Any, Protocol, Self
 
 import httpx
 
-from sakura.errors import InputError, Later, Refused, Unavailable
+from sakura.errors import Denied, InputError, Later, NotFound, Refused, Unavailable
 from sakura.github.answers import Reply, SignedOut, graphql_failure, read_answer, rest_failure, unreachable
 from sakura.github.waiting import together
 from sakura.ports import Json
@@ -113,6 +113,19 @@ class Client:
     async def query(self, what: str, document: str, /, **variables: object) -> Json:
         """Run a GraphQL query. `what` says what is being read, for error messages."""
         return await self._graphql(what, document, variables, repeatable=True)
+
+    async def query_partly(self, what: str, document: str, /, **variables: object) -> tuple[Json, set[str]]:
+        """Run a query of which the token may be denied parts. Returns the data, and the fields on the way to those."""
+
+        async def send(headers: dict[str, str]) -> tuple[Json, set[str]]:
+            body = {"query": document, "variables": variables}
+            answer = await self._send(what, "POST", self._graphql_url, None, body, headers)
+            failure, data = graphql_failure(answer, what), answer.body.get("data")
+            if failure and not (data and isinstance(failure, Denied | NotFound)):
+                raise failure
+            return data, {str(step) for error in answer.body.get("errors") or () for step in error.get("path") or ()}
+
+        return await self._persist(what, send)
 
     async def mutate(self, what: str, document: str, /, *, repeatable: bool, **variables: object) -> Json:
         await self._pace()

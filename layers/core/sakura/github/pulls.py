@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from sakura.errors import NotFound, Refused, Superseded
+from sakura.github.intent import read_intent
 from sakura.github.nodes import COMMENT_FIELDS, PAGE_INFO, actor, all_nodes, nodes
 from sakura.github.remote import Remote
 from sakura.github.snapshots import Snapshots
@@ -12,6 +13,7 @@ from sakura.github.waiting import both, together
 from sakura.ports import Json
 from sakura.ports.files import Snapshot
 from sakura.records.forge import ChangedFile, Changes, PostedReview, Pull, Reaction, Thread
+from sakura.records.intent import Intent
 
 LISTED_FILES, LISTED_COMMITS = 3000, 250
 
@@ -118,6 +120,9 @@ class GitHubPullRequest:
     async def changes_at(self, pull: Pull, commit: str) -> Changes:
         base = await self.snapshots.merge_base(pull.base, commit)
         return Changes(base=base, head=commit, revision=commit, files=(), complete=False)
+
+    async def intent(self, pull: Pull) -> Intent:
+        return await read_intent(self.remote, pull)
 
     async def describe(self, body: str) -> None:
         await self.remote.client.write("PATCH", self._path(), {"body": body})

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from sakura.records.forge import Changes, Comment, Conclusion, InlineComment, IssueText, Pull, Thread
+from sakura.records.intent import Intent
 
 
 class PullRequest(Protocol):
@@ -18,6 +19,9 @@ class PullRequest(Protocol):
 
     async def changes_at(self, pull: Pull, commit: str) -> Changes:
         """The changes as of an earlier commit. No file is listed: they come from comparing the trees."""
+
+    async def intent(self, pull: Pull) -> Intent:
+        """What it is meant to do, and what others have noticed."""
 
     async def describe(self, body: str) -> None: ...
 
