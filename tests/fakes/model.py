@@ -146,6 +146,11 @@ class FakeModel(FakeServer):
                 return Response(refusal.status, [refusal.body], refusal.headers)
             raise
 
+    def serve(self, request):
+        response = super().serve(request)
+        # A 500 would be retried for a quarter of an hour.
+        return error(403, "the fake crashed") if self.crashes else response
+
     def operation(self, request):
         """The request's path, as OpenAI or Anthropic would have it."""
         return request.path
