@@ -33,7 +33,7 @@ async def triage(project: Project, job: Job) -> None:
     warnings: list[str] = []
     with suppress(Superseded):  # the run that took this one's place has ended it
         async with open_reviewer(project, job, plan, warnings) as reviewer:
-            trusted = await project.repository.snapshot(plan.trusted)
+            trusted = await project.trusted_files(plan.trusted, plan.settings)
             verdicts = await SecondLook(reviewer, trusted).judge(pending.findings)
         await keep_triaged(project, job.id, pending.settled(verdicts) + Reading(warnings=tuple(warnings)))
 
