@@ -1,7 +1,6 @@
 """The command on a machine that misbehaves: signals, refused writes, killed processes and partial clones."""
 
 import os
-import resource
 import signal
 import sqlite3
 import subprocess
@@ -74,17 +73,14 @@ def test_a_cache_that_cannot_be_written_costs_a_warning(sakura_home, tmp_path):
     )
 
 
-@pytest.mark.parametrize("room", [0, 33_000])
+@pytest.mark.parametrize("room", [0, 40_000])
 def test_state_that_cannot_be_written_names_the_cause_at_the_start_or_later(tmp_path, room):
     repo = Repo.create(tmp_path, BEFORE)
     repo.write(AFTER)
-    done = subprocess.run(
-        [*COMMAND, "review", "-C", repo.root],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-        env=environment(PYTHONDONTWRITEBYTECODE="1"),
-        capture_output=True,
-        text=True,
-    )
+    limited = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room})); {COMMAND[2]}"
+    with FakeModel(reviewer()) as model:
+        arguments = [sys.executable, "-B", "-c", limited, "review", "-C", repo.root]
+        done = subprocess.run(arguments, env=environment(model), capture_output=True, text=True)
     assert done.returncode == 2 and "file size limit" in done.stderr and "SAKURA_HOME" in done.stderr
     assert "Traceback" not in done.stderr and "delete" not in done.stderr
 

@@ -35,7 +35,7 @@ def unpacked(data):
     if data.startswith(b"SQLite format 3"):
         with closing(sqlite3.connect(":memory:")) as pack, suppress(sqlite3.DatabaseError):
             pack.deserialize(data)
-            inner += [row[0] for row in pack.execute("SELECT data FROM blobs")]
+            inner += [row[0] for row in pack.execute("SELECT data FROM blobs WHERE data NOT NULL")]
     for packed in inner:
         with suppress(zlib.error):
             data += zlib.decompress(packed)

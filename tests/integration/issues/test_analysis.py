@@ -7,6 +7,7 @@ import pytest
 
 from sakura.errors import Later
 from sakura.issues.steps import analyse, publish_analysis
+from sakura.jobs.runner import run_job
 from sakura.project.retrying import retrying
 from sakura.records.runs import Job
 from tests.fakes.github import FakeGitHub
@@ -210,3 +211,17 @@ async def test_a_huge_chinese_issue_fits_a_small_window(shop):
     assert run.status == "complete"
     assert "议题分析" in issue.comments[0].body
     assert "zh-CN" in shop.model.calls[0].prompt
+
+
+@pytest.mark.parametrize("failing", ["GET .*/git/trees/", "GET .*/labels"])
+async def test_a_failure_of_github_before_the_model_is_asked_is_said_under_the_issue(monkeypatch, failing):
+    monkeypatch.setattr("sakura.project.retrying.RETRY_PAUSES", ())
+    with FakeGitHub() as github, FakeModel(script(submit())) as model:
+        async with connect(repo := github.repo("acme/shop", FILES)) as forge:
+            shop = Shop(repo, model, forge)
+            issue = shop.open()
+            github.when(failing, 502, times=1000)
+            run = await run_job(shop.project, shop.job(issue))
+    [comment] = issue.comments
+    assert (run.status, model.calls) == ("failed", [])
+    assert all(part in comment.body for part in ("The analysis failed", "502", "/analyze"))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sakura.issues.steps import analyse, publish_analysis
+from sakura.issues.steps import analyse, publish_analysis, say_failure
 from sakura.jobs.flow import Flow, ForEachBatch, If, InOrder, SideBySide, Step, StepFunction, steps_in
 from sakura.learning import steps as memory
 from sakura.learning.backlog import make_up, teach
@@ -74,7 +74,9 @@ JOBS: dict[JobKind, Row] = {
     "pause": Row("pull_request", Step("reply", pause)),
     "dismiss": Row("pull_request", Step("reply", dismiss)),
     "merge_group": Row("pull_request", Step("merge_group", pass_merge_group)),
-    "issue": Row("issue", InOrder(Step("analyse", analyse), Step("publish_analysis", publish_analysis))),
+    "issue": Row(
+        "issue", InOrder(Step("analyse", analyse), Step("publish_analysis", publish_analysis)), clean_up=say_failure
+    ),
     "reflect": memory_job(memory.start_if_automatic, reported("Reflection", reflect_on_run), make_up, stages=_STAGES),
     # These two are the first to come once a frozen memory pull request is merged, so they too do what is due.
     "closed": memory_job(

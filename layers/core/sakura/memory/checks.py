@@ -21,6 +21,7 @@ from sakura.records import Record
 from sakura.records.review import SEVERITIES, Finding, Severity
 from sakura.text.encoding import decode, is_binary
 from sakura.text.lines import lines_of, shorten
+from sakura.text.secrets import is_allowed
 from sakura.text.translation import Speaker
 
 MAX_FILE_BYTES = 2_000_000
@@ -207,4 +208,5 @@ def _findings(
             sources=entry.sources,
         )
         for line, match in by_line.items()
+        if not any(is_allowed(source[number - 1], by_others=False) for number in (line, min(match[-1], len(source))))
     ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sakura.agent.reading import reading_tools
 from sakura.agent.session import Session
 from sakura.agent.tools import Tool
+from sakura.change.readable import readable
 from sakura.errors import SearchDown
 from sakura.memory.documents import SEARCHED_BYTES, MemoryFiles, is_document, list_memory_files
 from sakura.memory.folder import in_folder, reflections
@@ -46,7 +47,8 @@ async def agent_tools(
 
     `base` is the code before the change, if there is one.
     """
-    tools = reading_tools(snapshot, hidden=in_folder, base=base)
+    base = readable(base, session.settings) if base else None
+    tools = reading_tools(readable(snapshot, session.settings), hidden=in_folder, base=base)
     if not session.settings.sakura_memory.enabled:
         return tools
     search = DocumentSearch(project, session, trusted, warnings)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+from sakura.change.readable import readable
 from sakura.errors import Superseded
 from sakura.project import Project
 from sakura.project.search import agent_tools
@@ -32,5 +33,6 @@ async def open_reviewer(project: Project, job: Job, plan: Plan, warnings: list[s
     head, base, trusted = await asyncio.gather(
         snapshot(plan.revision, whole=True), snapshot(plan.base), snapshot(plan.trusted)
     )
+    head = readable(head, plan.settings)
     async with open_session(project, job.id, plan.settings) as session:
         yield Reviewer(session, plan, head, await agent_tools(project, session, head, trusted, warnings, base))

@@ -14,7 +14,8 @@ from sakura.text.private_keys import KEY_LANDMARKS, key_lines
 from sakura.text.secret_formats import FORMATS, SecretFormat
 
 _MASK = re.compile(r"\[masked:[a-z-]+:[0-9a-f]{6}\]")
-_ALLOWED = re.compile(r"\b(sakura|gitleaks): ?allow\b|\bpragma: ?allowlist secret\b", re.IGNORECASE)
+_ALLOWED = re.compile(r"\bsakura: ?allow\b", re.IGNORECASE)
+_ALLOWED_BY_OTHERS = re.compile(r"\b(gitleaks:allow|pragma: ?allowlist secret)\b", re.IGNORECASE)
 _STARTS = {start: format_ for format_ in FORMATS for start in format_.starts.split()}
 _LANDMARKS = (*_STARTS, *KEY_LANDMARKS)
 
@@ -70,9 +71,9 @@ def is_masked(text: str) -> bool:
     return bool(_MASK.search(text))
 
 
-def is_allowed(line: str) -> bool:
-    """Say whether a comment on the line, such as `sakura:allow`, asks that it not be reported."""
-    return bool(_ALLOWED.search(line))
+def is_allowed(line: str, *, by_others: bool = True) -> bool:
+    """Say whether `sakura:allow`, or the comment of another secret scanner, asks that the line not be reported."""
+    return bool(_ALLOWED.search(line) or (by_others and _ALLOWED_BY_OTHERS.search(line)))
 
 
 @cache

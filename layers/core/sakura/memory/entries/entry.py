@@ -16,6 +16,7 @@ from sakura.memory.folder import ENTRIES
 from sakura.records import Record, now
 from sakura.text.globs import matcher
 from sakura.text.lines import shorten
+from sakura.text.secrets import mask
 from sakura.text.yaml import load_yaml
 
 INDEX = f"{ENTRIES}MEMORY.md"
@@ -100,7 +101,7 @@ class Entry(Record):
     def _has_text(cls, content: str) -> str:
         if not content.strip():
             raise ValueError("an entry needs some text")
-        return re.sub(r"\r\n?", "\n", typed.readable(content)).strip()
+        return re.sub(r"\r\n?", "\n", mask(typed.readable(content))).strip()
 
     @field_validator("evidence", "except_in", mode="before")
     @classmethod
