@@ -31,7 +31,7 @@ async def open_reviewer(project: Project, job: Job, plan: Plan, warnings: list[s
     """The model and its tools, set up for a plan. What goes wrong in a tool is added to `warnings`."""
     snapshot = project.repository.snapshot
     head, base, trusted = await asyncio.gather(
-        snapshot(plan.revision, whole=True), snapshot(plan.base), snapshot(plan.trusted)
+        snapshot(plan.revision, whole=True), snapshot(plan.base), project.trusted_files(plan.trusted, plan.settings)
     )
     head = readable(head, plan.settings)
     async with open_session(project, job.id, plan.settings) as session:
