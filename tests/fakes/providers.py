@@ -130,6 +130,7 @@ class DeepSeek(Provider):
     base = ""
     habits = ("reasoning_content", "chat_only")
     extensions = ("reasoning_content",)
+    most_output = 393_216
 
     def check(self, asked):
         assert "max_tokens" in asked.body, "it would ignore any other cap"

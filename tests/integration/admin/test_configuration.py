@@ -9,6 +9,7 @@ from sakura.settings.keys import all_keys
 from sakura.settings.layers import Layers
 from sakura.storage import audit
 from tests.fakes.model import FakeModel, call
+from tests.fakes.providers import Anthropic
 from tests.scenarios.console import KEY, wait_for
 
 
@@ -136,3 +137,34 @@ def test_the_record_of_a_long_file_keeps_the_part_that_changed():
     start = "A line.\n" * 10_000
     kept = audit.text_difference("a.md", f"{start}Old\n{start}", f"{start}New\n{start}")
     assert "Old" in kept.before and "New" in kept.after and len(kept.after) <= audit.EXCERPT_CHARS + 1
+
+
+def test_claude_finds_an_anthropic_account_whose_headers_are_secrets(console):
+    with Anthropic(lambda _: call("report_ready", ready=True), key=KEY) as claude:
+        form = {"provider": "anthropic", "base_url": claude.root, "api_key": KEY, "headers": {"X-Team": " hunter2"}}
+        console.call("PUT", "accounts/anthropic", form)
+        kept = console.call("PUT", "accounts/anthropic", {"base_url": claude.root})
+        probe = try_connection(console, model=claude.model).json()
+    line = kept.json()["accounts"][1]
+    assert (line["provider"], line["header_names"]) == ("anthropic", ["X-Team"])
+    assert (probe["ok"], probe["account"], claude.requests[0].headers["X-Team"]) == (True, "anthropic", "hunter2")
+
+    wrong = [
+        {"base_url": console.model.url, "api_key": ""},
+        {"base_url": claude.root, "provider": "openai", "headers": {}},
+        {"base_url": claude.root, "headers": {"X-Team": "hunter2\r\nHost: x"}},
+        {"base_url": claude.root, "headers": {"X-Team": "hunter2" * 600}},
+    ]
+    refused = [console.call("PUT", "accounts/anthropic", each) for each in wrong]
+    assert [answer.status_code for answer in refused] == [422] * 4
+    assert "hunter2" not in "".join(answer.text for answer in (kept, *refused, console.call("GET", "audit")))
+    change(console, {"model": claude.model})
+    assert claude.model in console.call("DELETE", "accounts/anthropic").json()["message"]
+
+
+def test_an_azure_endpoint_keeps_its_version_and_extra_body_is_typed_as_text(console):
+    url = "https://acme.invalid/openai/deployments/large?api-version=2024-10-21"
+    assert console.call("PUT", "accounts/azure", {"base_url": url}).json()["accounts"][1]["base_url"] == url
+    change(console, {"models.gpt-5.4.extra_body": '{"reasoning": {"summary": "auto"}, "store": null}'})
+    assert in_effect(console).models["gpt-5.4"].extra_body == {"reasoning": {"summary": "auto"}, "store": None}
+    assert "a JSON object" in change(console, {"extra_body": "flex"}).json()["message"]

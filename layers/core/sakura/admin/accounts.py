@@ -1,4 +1,4 @@
-"""The endpoints that serve models. A key can be written, and is never read back."""
+"""The endpoints that serve models. A key or a header can be written, and is never read back."""
 
 import re
 import uuid
@@ -10,10 +10,11 @@ from pydantic import Field, HttpUrl, JsonValue, SecretStr, ValidationError
 from sakura.admin.request import CurrentRequest, Form, new_router
 from sakura.admin.settings import changed_values, chosen_values
 from sakura.errors import InputError, NotFound
-from sakura.model.client import Endpoints
+from sakura.model.accounts import BEDROCK, Endpoints, checked_headers
+from sakura.model.addresses import fit_to_show
 from sakura.model.probe import Probe, ProbedRole, probe
 from sakura.records import Record
-from sakura.settings import Account
+from sakura.settings import Account, ProviderName, Settings
 from sakura.settings.keys import build_settings
 from sakura.storage.audit import account_differences, shown_url
 from sakura.storage.deployment import Deployment
@@ -21,6 +22,8 @@ from sakura.text.translation import Speaker
 
 MAX_ACCOUNTS = 12
 """With the longest keys and endpoints, they still fit the 64 KB of one secret."""
+MAX_SECRET_CHARS = 4096
+"""Of an account's key and headers together."""
 
 router = new_router()
 
@@ -28,8 +31,10 @@ router = new_router()
 class AccountLine(Record):
     name: str
     base_url: str
-    """Empty: OpenAI."""
+    """Empty: the provider's own."""
     has_key: bool
+    provider: ProviderName = "openai"
+    header_names: tuple[str, ...] = ()
 
 
 class AccountList(Record):
@@ -37,9 +42,13 @@ class AccountList(Record):
 
 
 class AccountForm(Form):
-    base_url: str = Field("", max_length=500, description="Empty: OpenAI.")
+    base_url: str = Field("", max_length=500, description="Empty: the provider's own.")
     api_key: SecretStr | None = Field(
-        None, max_length=4096, description="Left out: the stored key is kept. Empty: it is removed."
+        None, max_length=MAX_SECRET_CHARS, description="Left out: the stored key is kept. Empty: it is removed."
+    )
+    provider: ProviderName | None = Field(None, description="Left out: as stored, else openai.")
+    headers: dict[str, SecretStr] | None = Field(
+        None, max_length=10, description="Sent with each request. Left out: the stored ones are kept. Empty: none."
     )
 
 
@@ -76,8 +85,8 @@ async def delete_account(request: CurrentRequest, name: str) -> AccountList:
     say = request.say
     if name == "default":
         raise InputError(say("The default account cannot be deleted. Its key can be removed."))
-    models = build_settings(chosen_values(await request.deployment.settings())).models
-    if users := [model for model, settings in models.items() if settings.account == name]:
+    settings = build_settings(chosen_values(await request.deployment.settings()))
+    if users := _served(Endpoints(await request.deployment.accounts()), settings, name):
         raise InputError(say("This account serves {models}. Choose another for them first.", models=", ".join(users)))
     async with _changing(request.deployment) as accounts:
         if (before := accounts.pop(name, None)) is None:
@@ -105,17 +114,34 @@ async def _changing(deployment: Deployment) -> AsyncIterator[dict[str, Account]]
         await deployment.save_accounts(accounts)
 
 
+def _served(endpoints: Endpoints, settings: Settings, name: str) -> list[str]:
+    """The models that name this account, and those in use that find it by their own name."""
+    bound = {model: own.account for model, own in settings.models.items() if own.account != "default"}
+    for model in (settings.model, settings.summary_model, settings.embedding_model):
+        if model and model not in bound and not model.startswith(BEDROCK):  # Bedrock needs no stored account
+            bound[model] = endpoints.route(settings, model).name
+    return [model for model, account in bound.items() if account == name]
+
+
 def _edited(stored: Account, form: AccountForm, say: Speaker) -> Account:
-    base_url = _endpoint(form.base_url.strip(), say)
-    if form.api_key is not None:
-        key = form.api_key.get_secret_value().strip()
-        if not (key.isascii() and key.isprintable()):
-            raise InputError(say("The key holds characters that no key has. Paste it again."))
-        return Account(base_url=base_url or None, api_key=SecretStr(key) if key else None)
-    # Otherwise whoever may edit an account could read its key, by pointing it at a server of their own.
-    if stored.api_key and base_url.rstrip("/") != (stored.base_url or "").rstrip("/"):
-        raise InputError(say("A stored key is never sent to a new endpoint. Type the key again, or remove it."))
-    return Account(base_url=base_url or None, api_key=stored.api_key)
+    base_url, provider = _endpoint(form.base_url.strip(), say), form.provider or stored.provider
+    key = (stored.api_key if form.api_key is None else form.api_key) or SecretStr("")
+    key = SecretStr(text := key.get_secret_value().strip())
+    if not (text.isascii() and text.isprintable()):
+        raise InputError(say("The key holds characters that no key has. Paste it again."))
+    try:
+        headers = stored.headers if form.headers is None else checked_headers(form.headers)
+    except InputError:
+        raise InputError(say("A header is written Name: value, in ASCII.")) from None
+    if len(key) + sum(len(name) + len(value) for name, value in headers.items()) > MAX_SECRET_CHARS:
+        raise InputError(say("The key and the headers may hold {limit:,} characters in all.", limit=MAX_SECRET_CHARS))
+    # Otherwise whoever may edit an account could read its secrets, by pointing it at a server of their own.
+    if (provider, base_url.rstrip("/")) != (stored.provider, (stored.base_url or "").rstrip("/")):
+        if stored.api_key and form.api_key is None:
+            raise InputError(say("A stored key is never sent to a new endpoint. Type the key again, or remove it."))
+        if stored.headers and form.headers is None:
+            raise InputError(say("Stored headers are never sent to a new endpoint. Type them again, or remove them."))
+    return Account(base_url=base_url or None, api_key=key or None, provider=provider, headers=headers)
 
 
 def _endpoint(typed: str, say: Speaker) -> str:
@@ -126,14 +152,20 @@ def _endpoint(typed: str, say: Speaker) -> str:
         url = HttpUrl(typed)
     except ValidationError:
         raise InputError(say("The endpoint must be a URL, as in https://api.example.com/v1.")) from None
-    if url.username or url.password or url.query or url.fragment:
+    if not fit_to_show(url):
         raise InputError(say("An endpoint is shown to people, so it may hold no password or query. Use the key."))
     return typed
 
 
 def _listed(accounts: Mapping[str, Account]) -> AccountList:
     lines = [
-        AccountLine(name=name, base_url=shown_url(account), has_key=bool(account.api_key))
+        AccountLine(
+            name=name,
+            base_url=shown_url(account),
+            has_key=bool(account.api_key),
+            provider=account.provider,
+            header_names=tuple(account.headers),
+        )
         for name, account in {"default": Account(), **accounts}.items()
     ]
     return AccountList(accounts=lines)

@@ -29,11 +29,8 @@ _OPTIONAL = {
     **{name: name for name in CAPS},
 }
 """What a request can do without, the least missed first, and the words by which a refusal blames it."""
-_CAP_TOO_HIGH = re.compile(
-    r"(max_\w*tokens|maxOutputTokens|(output|completion) tokens).*(too (large|high)|range|at most|exceed|than|>|<=|"
-    r"maximum|between|limit)",
-    re.IGNORECASE | re.DOTALL,
-)
+_CAP = re.compile(r"max_\w*tokens|maxOutputTokens|(output|completion) tokens", re.IGNORECASE)
+_TOO_HIGH = re.compile(r"too (large|high)|range|at most|exceed|than|[<>]|maximum|between|limit", re.IGNORECASE)
 _WINDOW = re.compile(r"maximum context length (?:is|of) (\d+)|context limit: \d+ \+ \d+ > (\d+)")
 _SMALL_CAP = 4096
 
@@ -91,7 +88,7 @@ class Dialect:
         return self._after_bad_request(failure.reason, sent, cap) if failure.status in (400, 422) else self
 
     def _after_bad_request(self, reason: str, sent: Collection[str], cap: int) -> "Dialect":
-        if _CAP_TOO_HIGH.search(reason) and "budget_tokens" not in reason:
+        if _CAP.search(reason) and _TOO_HIGH.search(reason) and "budget_tokens" not in reason:
             stated = [number for number in map(int, re.findall(r"\b\d{4,7}\b", reason)) if number < cap]
             if stated or cap > _SMALL_CAP:
                 return replace(self, max_output=max(stated, default=max(cap // 4, _SMALL_CAP)))

@@ -11,7 +11,9 @@ from sakura.ports import Json
 
 _LEADING_THOUGHT = re.compile(r"\A\s*<(think|thinking|thought|reasoning)>.*?(</\1>|\Z)", re.DOTALL)
 _CODE_OR_TAG = re.compile(r"(?P<code>^```.*?^```|`[^`\n]*`)|<(?P<closing>/?)think(?:ing)?>", re.DOTALL | re.MULTILINE)
-_CALLS_BEGIN = re.compile(r"<tool_call>|<function=|^[ \t]*(\[TOOL_CALLS\]|```|[{\[]|\w+\(\{)", re.MULTILINE)
+_CALLS_BEGIN = re.compile(
+    r"<tool_call>|<function=|(^|(?<=</think>))[ \t]*(\[TOOL_CALLS\]|```|[{\[]|\w+\(\{)", re.MULTILINE
+)
 _WRAPPING = re.compile(r"\A\[TOOL_CALLS\]|\A<tool_call>|</tool_call>\Z")
 _MOST_BEGINNINGS = 50
 
@@ -22,7 +24,7 @@ def mended(answer: ModelAnswer, tools: Sequence[Json]) -> ModelAnswer:
     if tools and not answer.calls and not answer.cut_off:
         for found in list(_CALLS_BEGIN.finditer(text))[:_MOST_BEGINNINGS]:
             before, written = text[: found.start()], text[found.start() :]
-            if calls := _calls(written.strip(), tools, alone=not before.strip()):
+            if calls := _calls(written.strip(), tools, alone=not without_thinking(before)):
                 return ModelAnswer(text=without_thinking(before), calls=calls, usage=answer.usage)
     return answer.model_copy(update={"text": without_thinking(text)})
 
@@ -58,7 +60,7 @@ def _calls(text: str, tools: Sequence[Json], *, alone: bool) -> tuple[Call, ...]
     """The calls that make up the whole text, or none. With `alone`, one tool's bare arguments count as a call."""
     names = {tool["name"] for tool in tools}
     with suppress(ValueError, LookupError, TypeError, AttributeError):
-        pieces = re.split(r"(?<=</tool_call>)\s*(?=<tool_call>)", text)
+        pieces = re.split(r'(?<=</tool_call>)\s*(?=<tool_call>)|(?<=\})\n+(?=\{"name")', text)
         written = [each for piece in pieces for each in _functions(_WRAPPING.sub("", piece).strip())]
         if alone and len(written) == 1 and written[0].get("name") not in names:
             [tool] = [tool for tool in tools if _fits(written[0], tool["parameters"])]

@@ -58,7 +58,8 @@ def open_sdk(route: Route, address: Address, key: str) -> Sdk:
             client = sdk.AsyncOpenAI(provider=provider, **options)
     except own_error as error:
         raise ModelFailed(f"Bedrock cannot be called: {error}") from None
-    return Sdk(client, sdk.APIStatusError, (own_error, BotoCoreError, ClientError))
+    # Anthropic's raises RuntimeError when it finds no credentials.
+    return Sdk(client, sdk.APIStatusError, (own_error, BotoCoreError, ClientError, RuntimeError))
 
 
 def _http_client(sdk: Any, *, redirects: bool) -> Any:

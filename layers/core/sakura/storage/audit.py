@@ -140,13 +140,18 @@ def account_differences(before: Account, after: Account) -> list[Difference]:
     if before.api_key != after.api_key:
         said = {"before": "(a key)" if before.api_key else None, "after": "(a new key)" if after.api_key else None}
         changes.append(Difference(name="api_key", **said))
+    if before.provider != after.provider:
+        changes.append(Difference(name="provider", before=before.provider, after=after.provider))
+    if before.headers != after.headers:  # by their names alone
+        changes.append(Difference(name="headers", before=list(before.headers), after=list(after.headers)))
     return changes
 
 
 def shown_url(account: Account) -> str:
-    """The endpoint without credentials or query. One that came from the environment may hold a password."""
+    """The endpoint without credentials, or any query but Azure's. One from the environment may hold a password."""
     url = urlsplit(account.base_url or "")
-    return url._replace(netloc=url.netloc.rpartition("@")[2], query="", fragment="").geturl()
+    version = "&".join(pair for pair in url.query.split("&") if pair.startswith("api-version="))
+    return url._replace(netloc=url.netloc.rpartition("@")[2], query=version, fragment="").geturl()
 
 
 def _months() -> Iterator[datetime]:

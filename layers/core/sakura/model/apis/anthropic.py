@@ -1,6 +1,7 @@
 """Requests and answers as Anthropic's Messages API spells them."""
 
 from collections.abc import AsyncIterator, Iterator
+from itertools import takewhile
 
 from sakura.model.apis import Wishes
 from sakura.model.catalogue import priced
@@ -74,10 +75,11 @@ def options(request: Request, dialect: Dialect, wishes: Wishes) -> Json:
         effort = "low" if wishes.effort == "minimal" else wishes.effort
         return {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
     budget = min(_BUDGETS[wishes.effort], wishes.cap * 3 // 4)
-    # With a budget, Claude refuses to go on from calls whose thinking was dropped.
-    last = request.turns[-1].answer if request.turns else ModelAnswer()
-    dropped = last.calls and (last.api != "anthropic" or "signatures" in dialect.refused)
-    return {} if budget < _LEAST_BUDGET or dropped else {"thinking": {"type": "enabled", "budget_tokens": budget}}
+    # With a budget, Claude refuses to go on with a run of tool calls that did not begin with its thinking.
+    run = list(takewhile(lambda turn: turn.answer.calls, reversed(request.turns)))
+    kinds = {block.get("type") for turn in run[-1:] for block in turn.answer.raw}
+    unthought = run and ("signatures" in dialect.refused or not kinds & {"thinking", "redacted_thinking"})
+    return {} if budget < _LEAST_BUDGET or unthought else {"thinking": {"type": "enabled", "budget_tokens": budget}}
 
 
 async def assemble(events: AsyncIterator[Json]) -> Json | None:

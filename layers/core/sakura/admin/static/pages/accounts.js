@@ -1,10 +1,16 @@
-// The endpoints that serve models. A key is typed here and sent once: it is never shown, or kept in the browser.
+// The endpoints that serve models. A key or a header is sent once: it is never shown, or kept in the browser.
 
 import { put, remove } from "../api.js";
 import { fill, h } from "../dom.js";
 import { draft } from "../drafts.js";
 import { t } from "../language.js";
 import { ask, button, card, toast } from "../widgets.js";
+
+const PROVIDERS = {
+  openai: { label: t("OpenAI, or compatible with it"), url: "https://api.openai.com/v1" },
+  anthropic: { label: "Anthropic", url: "https://api.anthropic.com" },
+  bedrock: { label: "Amazon Bedrock", url: "https://bedrock-mantle.REGION.api.aws" },
+};
 
 export default function accountsCard(accounts, changed) {
   const list = h("div");
@@ -24,18 +30,30 @@ export default function accountsCard(accounts, changed) {
   const line = (account) =>
     h(
       ".setting",
-      h(".words", h("b", account.name), h("small.muted.mono", account.base_url || "https://api.openai.com/v1")),
+      h(".words", h("b", account.name), h("small.muted.mono", account.base_url || PROVIDERS[account.provider].url)),
       h(
         ".tools",
-        account.has_key ? h("span.badge.good", t("Key stored")) : h("span.badge.plain", t("No key")),
+        keyBadge(account),
         account.name !== "default" && button("plain", t("Delete"), () => confirmDelete(account)),
         button("plain", t("Edit"), () => edit(account, accounts, saved)),
       ),
     );
   const draw = () => fill(list, accounts.map(line));
   draw();
-  const add = button("plain", t("Add an account"), () => edit({ name: "", base_url: "" }, accounts, saved));
+  const blank = { name: "", base_url: "", provider: "openai", header_names: [] };
+  const add = button("plain", t("Add an account"), () => edit(blank, accounts, saved));
   return card(null, h("header", h("h2", t("Accounts")), add), list);
+}
+
+function keyBadge({ has_key, provider }) {
+  if (has_key) return h("span.badge.good", t("Key stored"));
+  return h("span.badge.plain", provider === "bedrock" ? t("Signed with the function's role") : t("No key"));
+}
+
+/** Lines of `Name: value`. One with no colon gets no name, which the server refuses. */
+function readHeaders(text) {
+  const lines = text.split("\n").filter((line) => line.trim());
+  return Object.fromEntries(lines.map((line) => line.match(/^([^:]*):(.*)/s)?.slice(1) ?? ["", line]));
 }
 
 function edit(account, accounts, saved) {
@@ -51,8 +69,18 @@ function edit(account, accounts, saved) {
     value: start.base_url,
     type: "url",
     autofocus: Boolean(account.name),
-    placeholder: "https://api.openai.com/v1",
   });
+  const option = ([value, { label }]) => h("option", { value, selected: value === start.provider }, label);
+  const hint = () => (url.placeholder = PROVIDERS[provider.value].url);
+  const provider = h("select", { oninput: hint }, Object.entries(PROVIDERS).map(option));
+  hint();
+  const names = account.header_names.join(", ");
+  const headers = h("textarea.mono", {
+    rows: 2,
+    spellcheck: "false",
+    placeholder: names ? t("Leave empty to keep {names}", { names }) : "Name: value",
+  });
+  const headerless = h("input", { type: "checkbox" });
   const placeholder = account.has_key ? t("Leave empty to keep the stored key") : t("A local server may need none");
   const key = h("input", { type: "password", autocomplete: "new-password", placeholder });
   const keyless = h("input", { type: "checkbox" });
@@ -61,16 +89,21 @@ function edit(account, accounts, saved) {
     if (!account.name && accounts.some((other) => other.name === wanted))
       throw new Error(t("An account has this name already."));
     const api_key = key.value || (keyless.checked ? "" : undefined);
-    saved(await put(`accounts/${encodeURIComponent(wanted)}`, { base_url: url.value, api_key }));
+    const extra = headers.value.trim() || headerless.checked ? readHeaders(headers.value) : undefined;
+    const form = { provider: provider.value, base_url: url.value, api_key, headers: extra };
+    saved(await put(`accounts/${encodeURIComponent(wanted)}`, form));
     kept.drop();
   };
   const fields = h(
     ".stack",
-    { oninput: () => kept.keep({ name: name.value, base_url: url.value }) },
+    { oninput: () => kept.keep({ name: name.value, provider: provider.value, base_url: url.value }) },
     h("label", t("Name"), name),
+    h("label", t("Provider"), provider),
     h("label", t("Endpoint"), url),
     h("label", t("API key"), key),
     account.has_key && h("label.check", keyless, t("Remove the stored key")),
+    h("label", t("Extra headers"), headers),
+    Boolean(names) && h("label.check", headerless, t("Remove the stored headers")),
   );
   ask(account.name ? t("Edit the account") : t("Add an account"), fields, {
     action: t("Save"),
