@@ -27,7 +27,6 @@ INITIALISED = "chore: initialize .sakura/ directory for Sakura AI"
 CONSOLIDATED = "chore(sakura): consolidate memory (reflection #%d)"
 
 PATH = "billing/clock.py"
-DIFF = FileDiff(path=PATH, status="modified", hunks=[Hunk(lines=[Line("+", None, 1, "due = datetime.now()")])])
 FINDING = Finding(id="f", path=PATH, line=1, end_line=1, severity="major", title="Naive timestamp", body="Use UTC.")
 
 
@@ -92,9 +91,11 @@ class Cycle:
         files = [FileReceipt(path=PATH, status="reviewed")]
         receipt = Receipt(status="complete", base="", head=head, findings=[FINDING], files=files)
         await self.project.runs.keep_receipt(job.id, receipt)
+        line = Line("+", None, 1, f"due = datetime.now()  # {job.id}")
+        diff = FileDiff(path=PATH, status="modified", hunks=[Hunk(lines=[line])])
         unused = dict.fromkeys(("description", "base", "base_ref", "revision", "trusted"), "")
         unused |= {"settings": Settings(), "graph": ChangeGraph(), "history": History(), "entries": (), "hits": ()}
-        await keep_plan(self.project, job.id, Plan(title=title, head=head, diffs=[DIFF], fresh=[PATH], **unused))
+        await keep_plan(self.project, job.id, Plan(title=title, head=head, diffs=[diff], fresh=[PATH], **unused))
         return job.then("reflect", head=head)
 
     async def analysed(self, number, *, asked, outsider):

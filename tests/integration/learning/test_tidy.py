@@ -89,7 +89,7 @@ async def test_each_gate_alone_stops_the_tidy(gate, due, repo, model):
     tidied = await tidy_now(due.project, due.job("tidy"), dry_run=gate == "dry_run")
 
     assert tidied.stop.gate == gate
-    assert (repo.head, model.calls) == (head, [])
+    assert (repo.head, bool(model.calls)) == (head, gate == "dry_run")
 
 
 @pytest.mark.parametrize("gate", GATES)
@@ -196,3 +196,13 @@ async def test_what_is_left_for_people_is_in_the_log_of_a_scheduled_tidy(due):
     run = await run_job(due.project, due.job("tidy"))
 
     assert all(name in run.reason for name in ("stale-by-hand is stale", "broken.md is broken"))
+
+
+async def test_a_dry_run_shows_what_the_model_would_do_too_and_leaves_the_tidy_due(due, repo, model):
+    model.answers["tidy"] = editing(call("forget_memory", name="narrow", reason="A person says 100."))
+    head = repo.head
+
+    dry = await tidy_now(due.project, due.job("tidy"), dry_run=True)
+
+    assert (repo.head, dry.changes[-1].name) == (head, "narrow")
+    assert (await tidy_now(due.project, due.job("tidy"))).changes == dry.changes

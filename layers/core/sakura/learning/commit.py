@@ -10,7 +10,8 @@ from sakura.learning.studied import studied_file
 from sakura.memory.entries.collection import Entries, load_entries
 from sakura.memory.entries.credit import Credit, Outcomes, credited
 from sakura.memory.entries.entry import Entry, format_entry, is_entry_file, parse_entry
-from sakura.memory.folder import check_path
+from sakura.memory.folder import OVERVIEW, as_spelled, check_path
+from sakura.memory.ledger import Ledger
 from sakura.ports.files import Commit, MemoryCommits, MemoryView, Snapshot
 from sakura.ports.snapshots import blob_id
 from sakura.project import Project
@@ -70,7 +71,7 @@ async def commit_memory(home: MemoryCommits, view: MemoryView, subject: str, fil
 async def commit_files(
     project: Project, settings: Settings, view: MemoryView, subject: str, files: Files, closed: Collection[int] = ()
 ) -> Commit | None:
-    """Commit as `commit_memory` does, and take along the credit that is owed to entries.
+    """Commit as `commit_memory` does, and take along the credit that is owed and the reflections that had no news.
 
     `closed` holds the pull requests that the caller is learning from, and will tell of what that has silenced.
     """
@@ -82,8 +83,13 @@ async def commit_files(
         paid = _payable(entries, owed, settings, closed)
         pairs = zip(entries, credited(entries, paid), strict=True)
         files = {**files, **{new.file: format_entry(new) for old, new in pairs if new != old}}
-    made = await commit_memory(project.memory, view, subject, files)
+    ledger, taken = Ledger(project.store), view.snapshot.files
+    # Into a folder that is being made anew, nothing of the old one is taken.
+    quiet = await ledger.waiting(has_news=False) if as_spelled(taken, OVERVIEW) in taken else {}
+    quiet = {path: text for path, text in quiet.items() if path not in taken}
+    made = await commit_memory(project.memory, view, subject, {**quiet, **files})
     await book.mark_paid(paid)
+    await ledger.mark_committed(quiet)
     return made
 
 

@@ -63,6 +63,8 @@ class EntryEditor:
     evidence: Sequence[Evidence] = ()
     """What a new entry rests on if the model does not say."""
     changes: list[Change] = field(default_factory=list)
+    saves: int = 0
+    """How many of the model's saves were accepted."""
     _saved: set[str] = field(default_factory=set)
     """The entries that took one of the model's saves, even if that changed nothing."""
     _unclaimed: list[tuple[Entry, str]] = field(default_factory=list)
@@ -95,10 +97,13 @@ class EntryEditor:
                 self._saved.add(old.name)
             if old and old.protected:
                 self._put(with_sources(old, draft.sources), old)
-                return f"{old.name} is a person's entry and keeps their words; only sources were added to it."
-            return self._update(old, draft) if old else self._add(draft, tentative=tentative)
+                answer = f"{old.name} is a person's entry and keeps their words; only sources were added to it."
+            else:
+                answer = self._update(old, draft) if old else self._add(draft, tentative=tentative)
         except InputError as error:
             raise ToolError(f"Not saved: {error}") from error
+        self.saves += 1
+        return answer
 
     async def _draft(self, arguments: SaveMemory) -> Entry:
         known = {*self.sources, *(source for entry in self.entries.entries for source in entry.sources)}

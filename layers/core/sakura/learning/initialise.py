@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 
 from sakura.agent.loop import Agent, converse
+from sakura.agent.reading import reading_tools
 from sakura.agent.session import Session
 from sakura.errors import ModelFailed
 from sakura.learning.commit import commit_files, read_memory, redo_on_conflict
@@ -10,8 +11,9 @@ from sakura.learning.reflection import MISSED, Missed
 from sakura.learning.reports import FROZEN, NO_MODEL, announce, has_model
 from sakura.learning.storable import substance, within
 from sakura.learning.survey import Survey, survey
-from sakura.memory.folder import LESSONS, OVERVIEW, TOPICS, as_spelled, is_reflection
+from sakura.memory.folder import LESSONS, OVERVIEW, TOPICS, as_spelled, in_folder, is_reflection
 from sakura.memory.ledger import Ledger
+from sakura.ports.files import Snapshot
 from sakura.project import Project
 from sakura.project.session import open_session
 from sakura.records.runs import Job
@@ -32,13 +34,13 @@ def is_started(paths: Collection[str]) -> bool:
     return has_overview(paths) or as_spelled(paths, LESSONS) in paths or any(map(is_reflection, paths))
 
 
-async def write_overview(session: Session, survey: Survey) -> str:
+async def write_overview(session: Session, survey: Survey, snapshot: Snapshot) -> str:
+    """Ask the model for the overview. It is given the survey, and may read the code."""
     settings = session.settings
     limit = settings.sakura_memory.consolidation.max_sakura_chars
     system = instructions("sakura.learning", "init.jinja", settings.output_language, limit=limit)
-    return substance(
-        await converse(session, SURVEYOR, system, render("sakura.learning", "survey.jinja", survey=survey))
-    )
+    prompt = render("sakura.learning", "survey.jinja", survey=survey)
+    return substance(await converse(session, SURVEYOR, system, prompt, reading_tools(snapshot, hidden=in_folder)))
 
 
 def plain_overview(survey: Survey, settings: Settings) -> str:
@@ -89,7 +91,7 @@ async def start_folder(project: Project, job: Job, settings: Settings) -> str:
     if has_model(settings):
         try:
             async with open_session(project, job.id, settings) as session:
-                overview, lack = await write_overview(session, facts), ""
+                overview, lack = await write_overview(session, facts, view.snapshot), ""
         except ModelFailed as error:
             if job.kind == "init":
                 raise

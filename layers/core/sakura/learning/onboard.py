@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sakura.agent.loop import Agent, converse, room
 from sakura.agent.reading import reading_tools
 from sakura.agent.session import Session
-from sakura.errors import InputError
+from sakura.errors import InputError, ModelFailed
 from sakura.learning.commit import commit_files, read_memory, redo_on_conflict
 from sakura.learning.entry_tools import EntryEditor
 from sakura.learning.reports import NO_MODEL, has_model
@@ -24,6 +24,7 @@ from sakura.project import Project
 from sakura.project.logged_run import logged_run
 from sakura.records.runs import Job
 from sakura.settings import Settings
+from sakura.text.lines import shorten
 from sakura.text.markdown import markdown_parser
 from sakura.text.prompts import instructions, render
 
@@ -32,6 +33,8 @@ GUIDES = ("CONTRIBUTING.md", "CLAUDE.md", "AGENTS.md")
 COPIED_CONFIDENCE = 0.6
 _RULE_CHARS = range(8, 501)
 
+_NOTHING = re.compile(r"\W*(nothing|none)\b", re.IGNORECASE)
+"""Tells a considered "nothing to save" from rules that were written out in prose."""
 _BINDING = re.compile(
     r"\b(?:must|never|always|should|do not|don[’']t|avoid|prefer)\b|^(?:use|keep|no|every|all)\b"
     r"|必须|禁止|不要|不得|不能|务必|避免|应该|应当|一律|统一|优先|请勿",
@@ -114,15 +117,22 @@ async def _onboard(project: Project, session: Session) -> Onboarded:
     if not (guides := await find_guides(view.snapshot)):
         return Onboarded(warnings=(f"There is no {', '.join(GUIDES[:-1])} or {GUIDES[-1]} with any text here.",))
     editor, warnings = EntryEditor(await load_entries(view.snapshot), view.snapshot, settings), list[str]()
+    failure: ModelFailed | None = None
     if has_model(settings):
-        for done, guide in enumerate(guides):
-            project.progress(f"Reading {guide.path}", done, len(guides))
-            await _read_guide(session, editor, guide)
+        try:
+            for done, guide in enumerate(guides):
+                project.progress(f"Reading {guide.path}", done, len(guides))
+                await _read_guide(session, editor, guide)
+        except ModelFailed as error:
+            if not editor.changes:
+                raise
+            failure = error
     else:
         editor.changes, warnings = _copy_rules(editor.entries, guides, settings)
-    await commit_files(
-        project, settings, view, "chore(sakura): make entries from the project's guides", editor.finish()
-    )
+    subject = "chore(sakura): make entries from the project's guides"
+    await commit_files(project, settings, view, subject, editor.finish())
+    if failure:
+        raise ModelFailed(f"{failure}. The entries made before that are kept: run it again for the rest")
     return Onboarded(tuple(guide.path for guide in guides), tuple(editor.changes), tuple(warnings))
 
 
@@ -152,8 +162,14 @@ async def _read_guide(session: Session, editor: EntryEditor, guide: Guide) -> No
     for page in _pages(guide.text, tokens * 2 // 3):
         known = (f"{entry.name}: {entry.summary}" for entry in editor.entries.confident(settings))
         values = {"known": head("\n".join(known), tokens // 4), "path": guide.path, "paths": guide.paths}
-        prompt = render("sakura.learning", "onboard_guide.jinja", text=page, **values)
-        await converse(session, ONBOARDER, system, prompt, tools)
+        saves = editor.saves
+        for again in (False, True):
+            prompt = render("sakura.learning", "onboard_guide.jinja", text=page, again=again, **values)
+            answer = await converse(session, ONBOARDER, system, prompt, tools)
+            if editor.saves > saves or _NOTHING.match(answer):
+                break
+        else:
+            raise ModelFailed(f"the model saved nothing of {guide.path}, and answered {shorten(answer, 120)!r}")
 
 
 def _pages(text: str, tokens: int) -> Iterator[str]:

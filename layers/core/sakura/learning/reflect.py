@@ -8,6 +8,9 @@ from sakura.learning.reflection import (
     PART_CHARS,
     Experience,
     Missed,
+    fingerprint_of,
+    has_news,
+    is_reflected_on,
     kept_if_failed,
     name_reflection,
     placed,
@@ -79,7 +82,7 @@ async def reflect_if_merged(project: Project, job: Job, settings: Settings) -> s
 
 @redo_on_conflict
 async def commit_reflections(project: Project, job: Job, settings: Settings) -> str:
-    """Commit the reflections that wait, unless they are to go in with the next consolidation."""
+    """Commit the reflections that wait, unless they are batched or hold no news, and so go in with a later commit."""
     ledger, memory = Ledger(project.store), settings.sakura_memory
     if not (waiting := await ledger.waiting()):
         return ""
@@ -87,7 +90,9 @@ async def commit_reflections(project: Project, job: Job, settings: Settings) -> 
     if view.frozen:
         return FROZEN
     batched = memory.reflection.commit == "batched" or view.proposed or await ledger.is_proposing()
-    if batched and (memory.consolidation.enabled or len(waiting) < memory.consolidation.interval):
+    if (batched or not await ledger.waiting(has_news=True)) and (
+        memory.consolidation.enabled or len(waiting) < memory.consolidation.interval
+    ):
         return f"Reflections kept for a later commit: {len(waiting)}." if job.kind == "reflect" else ""
     await announce(project, job, "Committing reflections")
     what = f"{len(waiting)} reflections" if len(waiting) > 1 else f"reflection {short_path(min(waiting))}"
@@ -106,14 +111,18 @@ async def reflect_on(project: Project, job: Job, settings: Settings, experience:
     tally = await ledger.tally(snapshot.files, memory)
     reflection = await ledger.reflection(experience.source)
     if reflection is None:
+        waiting = await ledger.waiting()
+        if await is_reflected_on(experience, snapshot, waiting):
+            return f"{started} This change has been reflected on already.".lstrip()
         await announce(project, job, "Reflecting")
         async with (
             kept_if_failed(project.store, Missed(number=experience.number, experience=experience)),
             open_session(project, job.id, settings) as session,
         ):
             text = await write_reflection(session, experience, snapshot)
-        taken = {*snapshot.files, *tally.latest, *await ledger.waiting()}
-        reflection = Reflection(path=name_reflection(experience, now().date(), taken), text=text)
+        taken = {*snapshot.files, *tally.latest, *waiting}
+        path = name_reflection(experience, now().date(), taken)
+        reflection = Reflection(path=path, text=text, has_news=has_news(text))
     reflection = await ledger.count(experience.source, reflection, tally)
     return f"{started} Reflected in {reflection.path}.".lstrip()
 
@@ -134,6 +143,7 @@ async def _review(project: Project, run: Run) -> Experience:
         url=run.url,
         incremental=any(file.status == "unchanged" for file in receipt.files),
         full=run.job.full,
+        fingerprint=fingerprint_of(diffs),
         outcome=shorten(render("sakura.learning", "receipt.jinja", receipt=receipt), PART_CHARS),
         diff="\n".join(shorten(render_diff(diff), share) for diff in diffs[: PART_CHARS // share]),
     )

@@ -1,18 +1,22 @@
 """A reflection: the model's notes on one review or issue analysis, and the name that they are filed under."""
 
+import hashlib
 import itertools
 import re
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager
 from datetime import date
 from typing import Literal
 
 from sakura.agent.loop import Agent, converse, room
 from sakura.agent.session import Session
+from sakura.change.diff import FileDiff
 from sakura.errors import ModelFailed
 from sakura.learning.commit import differing
 from sakura.learning.storable import substance, within
-from sakura.memory.folder import LESSONS, OVERVIEW, REFLECTIONS, as_spelled
+from sakura.memory.folder import FOLDER, REFLECTIONS, reflections
+from sakura.memory.guides import project_knowledge
+from sakura.memory.recall import recall
 from sakura.model.tokens import head
 from sakura.ports.files import Snapshot
 from sakura.ports.snapshots import read_texts
@@ -26,6 +30,12 @@ REFLECTOR = Agent("reflection")
 MAX_CHARS = 6000
 PART_CHARS = 24_000
 """Of the outcome, and of the diff: enough to learn from, and small enough to wait in one item of the store."""
+
+_MOST_DOCUMENTS = 20
+_LOOKED_BACK = 30
+"""How many of the latest reflections are searched for the same change, besides those of its pull request."""
+_HEADING = re.compile(r"^#+ .*$", re.MULTILINE)
+_NO_NEWS = re.compile(r"(?:\W|nothing new)*", re.IGNORECASE)
 
 MISSED = "memory/missed/"
 KEEP_SECONDS = 30 * DAY
@@ -47,25 +57,62 @@ class Experience(Stored):
     outcome: str
     """What Sakura made of it."""
     diff: str = ""
+    fingerprint: str = ""
+    """Of the changed lines, so that the same change is not reflected on twice."""
 
 
 async def write_reflection(session: Session, experience: Experience, memory: Snapshot) -> str:
     """Ask the model for its notes, and return them under a heading."""
     settings = session.settings
     system = instructions("sakura.learning", "reflect.jinja", settings.output_language, kind=experience.kind)
-    share = room(settings, REFLECTOR, system, (), None) // 8
-    known = await read_texts(memory, [as_spelled(memory.files, path) for path in (OVERVIEW, LESSONS)])
+    share = room(settings, REFLECTOR, system, (), None) // 10
+    documents = await read_texts(memory, sorted(path for path in memory.files if _is_rules(path))[:_MOST_DOCUMENTS])
+    entries = (await recall(memory, settings)).prompt(None, experience.diff or experience.outcome, max_tokens=share)
     prompt = render(
         "sakura.learning",
         "experience.jinja",
         kind=experience.kind,
         title=shorten(experience.title, 200),
-        known=head("\n\n".join(known.values())[:PART_CHARS], share),
+        known=head((await project_knowledge(memory, settings))[:PART_CHARS], share),
+        entries=entries,
+        rules=head("\n\n".join(documents.values())[:PART_CHARS], share),
         outcome=head(experience.outcome, 3 * share),
         diff=head(experience.diff, 3 * share),
     )
     notes = substance(await converse(session, REFLECTOR, system, prompt))
-    return within(f"{_heading(session, experience)}\n\n{notes}", MAX_CHARS)
+    mark = f"\n{_mark(experience)}\n" if experience.fingerprint else ""
+    return within(f"{_heading(session, experience)}\n\n{notes}", MAX_CHARS - len(mark)) + mark
+
+
+def has_news(reflection: str) -> bool:
+    """Whether it says more than "Nothing new", outside the first of its four sections, which is about one review."""
+    _, opening, *sections = _HEADING.split(reflection)
+    kept = sections[1:] if len(sections) >= 4 else [opening, *sections]
+    return not _NO_NEWS.fullmatch(re.sub(r"(?m)^(https?://\S+|<!--.*-->)$", "", "\n".join(kept)))
+
+
+def fingerprint_of(diffs: Iterable[FileDiff]) -> str:
+    """Return a hash of what was added and removed. A rebase, which moves lines, leaves it as it is."""
+    changed = sorted((diff.path, [line.sign + line.text for line in diff.lines if line.sign != " "]) for diff in diffs)
+    return hashlib.sha256(repr(changed).encode()).hexdigest()[:16] if changed else ""
+
+
+async def is_reflected_on(experience: Experience, memory: Snapshot, waiting: Mapping[str, str]) -> bool:
+    """Whether a reflection on the same change exists. Its file tells, so that no store is needed."""
+    if not experience.fingerprint:
+        return False
+    paths = sorted(reflections(memory.files), key=lambda path: (path.partition("_")[0], len(path), path))
+    own = [path for path in paths if f"_PR{experience.number}_" in path]
+    texts = await read_texts(memory, {*paths[-_LOOKED_BACK:], *own[-_LOOKED_BACK:]})
+    return any(_mark(experience) in text for text in (*texts.values(), *waiting.values()))
+
+
+def _mark(experience: Experience) -> str:
+    return f"<!-- change {experience.fingerprint} -->"
+
+
+def _is_rules(path: str) -> bool:
+    return path.startswith(f"{FOLDER}rules/") and path.endswith(".md") and not path.endswith("/README.md")
 
 
 def _heading(session: Session, experience: Experience) -> str:

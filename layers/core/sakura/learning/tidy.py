@@ -10,7 +10,7 @@ from sakura.agent.loop import Agent, converse, room
 from sakura.agent.session import Session
 from sakura.errors import Later
 from sakura.learning import lease
-from sakura.learning.commit import commit_files, read_memory, redo_on_conflict
+from sakura.learning.commit import Files, commit_files, read_memory, redo_on_conflict
 from sakura.learning.entry_tools import EntryEditor, drop_expired
 from sakura.learning.merging import absorb, loses_nothing
 from sakura.learning.reports import FROZEN, NO_MODEL, has_model
@@ -18,7 +18,7 @@ from sakura.memory.entries.collection import Change, Entries, load_entries, word
 from sakura.memory.entries.entry import Entry
 from sakura.memory.recall import stale_entries
 from sakura.model.tokens import estimate
-from sakura.ports.files import Snapshot
+from sakura.ports.files import MemoryView, Snapshot
 from sakura.project import Project
 from sakura.project.logged_run import logged_run
 from sakura.project.search import agent_tools
@@ -134,11 +134,13 @@ async def tidy(project: Project, job: Job, settings: Settings) -> str:
 
 
 async def tidy_now(project: Project, job: Job, *, dry_run: bool = False) -> Tidied:
-    """Pass the gates, take the lease and tidy, for the terminal. A dry run shows the part that needs no model."""
+    """Pass the gates, take the lease and tidy, for the terminal. A dry run does all but commit."""
     stop = await look(project, job, dry_run=dry_run)
-    snapshot, resolved = await project.trusted()
+    settings = (await project.trusted()).settings
     if stop and stop.gate == "dry_run":
-        return replace(await tidy_by_rule(await load_entries(snapshot), snapshot), stop=stop)
+        async with logged_run(project, job, settings) as session:
+            tidied, _ = await _draft(project, session, await read_memory(project.memory, settings))
+        return replace(tidied, stop=stop)
     if stop:
         return Tidied(stop=stop)
     async with AsyncExitStack() as stack:
@@ -146,7 +148,7 @@ async def tidy_now(project: Project, job: Job, *, dry_run: bool = False) -> Tidi
             await stack.enter_async_context(lease.memory_lease(project, job.id))
         except Later:
             return Tidied(stop=_LOCKED)
-        return await _tidy(project, await stack.enter_async_context(logged_run(project, job, resolved.settings)))
+        return await _tidy(project, await stack.enter_async_context(logged_run(project, job, settings)))
 
 
 async def _not_due(project: Project, job: Job) -> Stop | None:
@@ -170,18 +172,24 @@ async def _set_clock(project: Project, **fields: object) -> None:
 
 @redo_on_conflict
 async def _tidy(project: Project, session: Session) -> Tidied:
-    """Tidy by rule, then by model, and commit. If the model fails, nothing is committed and the tidy stays due."""
+    """Tidy and commit. If the model fails, nothing is committed and the tidy stays due."""
+    view = await read_memory(project.memory, session.settings)
+    tidied, files = await _draft(project, session, view)
+    await commit_files(project, session.settings, view, "chore(sakura): tidy the memory entries", files)
+    await _set_clock(project, tidied_at=now())
+    return tidied
+
+
+async def _draft(project: Project, session: Session, view: MemoryView) -> tuple[Tidied, Files]:
+    """Tidy by rule and then by model, and return what changes with the files to commit."""
     settings = session.settings
-    view = await read_memory(project.memory, settings)
     editor = EntryEditor(await load_entries(view.snapshot), view.snapshot, settings)
     ruled = await tidy_by_rule(editor.entries, view.snapshot)
     if has_model(settings):
         notes = await _tidy_by_model(project, session, editor)
     else:
         notes = [f"Only exact copies and stale entries were looked for, since {NO_MODEL}"]
-    await commit_files(project, settings, view, "chore(sakura): tidy the memory entries", editor.finish())
-    await _set_clock(project, tidied_at=now())
-    return Tidied((*ruled.changes, *editor.changes), (*ruled.notes, *notes))
+    return Tidied((*ruled.changes, *editor.changes), (*ruled.notes, *notes)), editor.finish()
 
 
 async def _tidy_by_model(project: Project, session: Session, editor: EntryEditor) -> list[str]:

@@ -52,6 +52,8 @@ class Reflection(Stored):
     path: str
     text: str = ""
     counted: bool = False
+    has_news: bool = True
+    """One that has none is not worth a commit of its own."""
 
 
 class ProposalLink(Stored):
@@ -87,9 +89,10 @@ class Ledger:
         await self.store.put(key, Reflection(path=first.path, counted=True), keep_seconds=keep)
         return first
 
-    async def waiting(self) -> dict[str, str]:
-        """The reflections that wait for a commit, as text by path. These never expire."""
-        return {kept.path: kept.text for kept in (await self.store.scan(_WAITING, Reflection)).values()}
+    async def waiting(self, *, has_news: bool | None = None) -> dict[str, str]:
+        """Return the text of the reflections that wait, by path: all, or those with or without news."""
+        waiting = (await self.store.scan(_WAITING, Reflection)).values()
+        return {kept.path: kept.text for kept in waiting if has_news in (None, kept.has_news)}
 
     async def mark_committed(self, paths: Iterable[str]) -> None:
         for path in paths:

@@ -64,7 +64,7 @@ async def extract_command(call: Invocation) -> int:
 
 @click.command("tidy")
 @click.option("--force", is_flag=True, help="Skip the gates about time and the number of reviews.")
-@click.option("--dry-run", is_flag=True, help="Change nothing, and show the part that needs no model.")
+@click.option("--dry-run", is_flag=True, help="Show what it would do, and change nothing. The model is asked.")
 @shared_options
 async def tidy_command(call: Invocation, force: bool, dry_run: bool) -> None:
     """Merge entries that say the same, retire those that no longer hold, and rebuild the index.
@@ -80,7 +80,10 @@ async def tidy_command(call: Invocation, force: bool, dry_run: bool) -> None:
         headline = "Tidied:" if changes else "Tidied: no entry needed a change."
     else:
         headline = f"Not tidied: {stop.reason} (gate: {stop.gate})."
-        headline += " It would have:" if changes else " --force skips this gate." if stop.forcible else ""
+        if stop.gate == "dry_run":
+            headline += " It would have:" if changes else " It would have changed nothing."
+        elif stop.forcible:
+            headline += " --force skips this gate."
     result = {
         "ran": stop is None,
         "gate": stop and stop.gate,
