@@ -156,7 +156,7 @@ async def test_a_reflection_sees_the_change_and_the_findings_as_data(shop, model
 
 
 async def test_a_reflection_that_fails_is_not_counted_and_can_be_tried_again(started, model):
-    good, model.answers["reflection"] = model.answers["reflection"], error(400, "no")
+    good, model.answers["reflection"] = model.answers["reflection"], error(403, "no")
     job = await started.reviewed(1)
     assert (await run_job(started.project, job)).status == "failed"
     assert started.subjects == []
@@ -166,7 +166,7 @@ async def test_a_reflection_that_fails_is_not_counted_and_can_be_tried_again(sta
 
 
 async def test_a_reflection_that_fails_is_made_up_for_once_the_model_answers_again(shop, model):
-    good, model.answers["reflection"] = model.answers["reflection"], error(400, "no")
+    good, model.answers["reflection"] = model.answers["reflection"], error(403, "no")
     await shop.learn(1, 2)
     shop.age(days=20)
     model.answers["reflection"] = good

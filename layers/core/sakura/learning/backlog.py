@@ -12,7 +12,7 @@ from sakura.learning.commit import Frozen, read_memory
 from sakura.learning.reflection import MISSED, Missed
 from sakura.learning.reports import FROZEN, MemoryTask, close_run, perform, read_report
 from sakura.project import Project
-from sakura.project.comments import upsert_comment
+from sakura.project.comments import respond
 from sakura.records import Stored, now
 from sakura.records.runs import Job, JobKind
 from sakura.settings import Settings
@@ -43,9 +43,9 @@ async def teach(project: Project, job: Job, settings: Settings) -> str:
     except Frozen as frozen:
         await project.store.create(POSTPONED + job.id, Postponed(job=job))
         if job.number and job.comment:
-            # Under the topic of the command's own answer, which will take its place.
+            # In the conversation, the command's own answer will take its place. In a thread, that will follow it.
             notice = say("This will be done once {url} is merged.", url=frozen.url)
-            await upsert_comment(project.github.conversation(job.number), f"{job.kind}/{job.comment}", notice)
+            await respond(project, job, notice, failed=job.in_thread)
         return FROZEN
 
 
