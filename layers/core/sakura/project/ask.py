@@ -60,7 +60,7 @@ async def answer(
     settings, background = session.settings, scene.background
     memory = await recall(scene.trusted, settings)
     warnings += memory.warnings
-    tools = await agent_tools(project, session, scene.head, scene.trusted, warnings)
+    tools = await agent_tools(project, session, scene.head, scene.trusted, warnings, scene.base)
     if background.diffs:
         tools += DiffReader(background.diffs, room(settings, agent, system, tools) // 6).tools
     knowledge = await project_knowledge(scene.trusted, settings)
