@@ -213,7 +213,7 @@ async def test_a_huge_chinese_issue_fits_a_small_window(shop):
     assert "zh-CN" in shop.model.calls[0].prompt
 
 
-@pytest.mark.parametrize("failing", ["GET .*/git/trees/", "GET .*/labels"])
+@pytest.mark.parametrize("failing", ["^GET .*/git/trees/", "^GET .*/labels"])
 async def test_a_failure_of_github_before_the_model_is_asked_is_said_under_the_issue(monkeypatch, failing):
     monkeypatch.setattr("sakura.project.retrying.RETRY_PAUSES", ())
     with FakeGitHub() as github, FakeModel(script(submit())) as model:
