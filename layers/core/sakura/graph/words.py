@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sakura.graph.paths import name_of, parent
 
-FEW_WORDS = 12
+FEW_WORDS = 32
 """Up to this many are looked for one by one. For more, it is quicker to split the text."""
 MAX_LINE = 400
 

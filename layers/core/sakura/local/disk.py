@@ -41,13 +41,16 @@ class DiskSnapshot:
         return (contents | await self.absent.read(wanted)) if self.absent else contents
 
     def _read(self, paths: list[str]) -> dict[str, bytes]:
-        files = {path: self.root / os.fsdecode(self.undecodable.get(path) or path.encode()) for path in paths}
-        real = {
-            folder for folder in {file.parent for file in files.values()} if os.path.realpath(folder) == str(folder)
-        }
-        return {
-            path: data for path, file in files.items() if file.parent in real and (data := _content(file)) is not None
-        }
+        """Paths stay bytes here: a search reads every file, and `pathlib` would take longer than the reading."""
+        root = bytes(self.root) + b"/"
+
+        @cache
+        def is_real(folder: bytes) -> bool:
+            return not folder or (is_real(folder.rpartition(b"/")[0]) and not os.path.islink(root + folder))  # noqa: PTH114
+
+        names = {path: self.undecodable.get(path) or path.encode() for path in paths}
+        found = {path: _content(root + raw) for path, raw in names.items() if is_real(raw.rpartition(b"/")[0])}
+        return {path: data for path, data in found.items() if data is not None}
 
     def with_memory(self) -> "DiskSnapshot":
         """This snapshot with `.sakura/` as it is this instant, even where git ignores it."""
@@ -154,8 +157,11 @@ def _mode(status: os.stat_result) -> Mode | None:
     return None
 
 
-def _content(file: Path) -> bytes | None:
+def _content(file: Path | bytes) -> bytes | None:
     with suppress(OSError):
-        if mode := _mode(file.lstat()):
-            return bytes(file.readlink()) if mode == "symlink" else file.read_bytes()
+        if (mode := _mode(os.lstat(file))) == "symlink":
+            return bytes(Path(os.fsdecode(file)).readlink())
+        if mode:
+            with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+                return opened.read()
     return None

@@ -71,15 +71,7 @@ class RelatedCode:
         for importer, imported in links:
             importers[imported].add(importer)
 
-        names = {name for found in changes.values() for change in found for name in (change.name, change.owner) if name}
-        wanted = frozenset(names | {callee.name for found in calls.values() for callee in found})
-        families = {family_of(diff.path) for diff in diffs}
-        known = {*files, *sorted({importer for importer, _ in links})[:MOST_FILES]}
-        searched = [p for p in symbols.sources if family_of(p) in families and (symbols.snapshot.whole or p in known)]
-        naming: dict[str, set[str]] = defaultdict(set)
-        async for path, text in symbols.texts(searched if wanted else ()):
-            for name in words_in(text, wanted):
-                naming[name].add(path)
+        naming = await _files_naming(symbols, files, changes, calls, {importer for importer, _ in links})
         return cls(symbols, files, changes, calls, importers, naming)
 
     async def excerpts(self, paths: Sequence[str]) -> list[Excerpt]:
@@ -116,7 +108,7 @@ class RelatedCode:
         wanted = []
         for path in sorted(filter(self.callees.__contains__, paths), key=is_test):
             file = self.files[path]
-            mentioned = {plain(word) for word in words_of(line.replace("-", "") for line in file.lines)}
+            mentioned = _mentioned(file)
             imported = words_of(code for line, code in enumerate(file.code, 1) if file.is_import(line))
             for callee in self.callees[path]:
                 homes = self._homes(path, callee, mentioned)
@@ -165,6 +157,38 @@ class RelatedCode:
     def _naming(self, name: str, path: str) -> set[str]:
         family = family_of(path)
         return {other for other in self.naming[name] if family_of(other) == family}
+
+
+async def _files_naming(
+    symbols: Symbols,
+    changed: Mapping[str, CodeFile],
+    changes: Mapping[str, list[Altered]],
+    calls: Mapping[str, list[Callee]],
+    importers: set[str],
+) -> dict[str, set[str]]:
+    """Return the files that hold each name. A common name is looked for only in files that may be linked."""
+    owners = frozenset(change.owner for found in changes.values() for change in found if change.owner)
+    names = owners.union(change.name for found in changes.values() for change in found)
+    names = names.union(callee.name for found in calls.values() for callee in found)
+    everywhere = frozenset(filter(is_distinctive, names)) | owners
+    mentioned = set().union(*map(_mentioned, changed.values()))
+    families = set(map(family_of, [*changes, *calls])) if names else set()
+    # Where reading costs requests, only the files that are known to matter are read.
+    known = {*changed, *sorted(importers)[:MOST_FILES]}
+    searched = [p for p in symbols.sources if family_of(p) in families and (symbols.snapshot.whole or p in known)]
+    naming: dict[str, set[str]] = defaultdict(set)
+    async for path, text in symbols.texts(searched):
+        found = words_in(text, everywhere)
+        if path in changed or path in importers or found & owners or plain(module_name(path)) in mentioned:
+            found = words_in(text, names)
+        for name in found:
+            naming[name].add(path)
+    return naming
+
+
+def _mentioned(file: CodeFile) -> set[str]:
+    """Return the file's words in plain form, among which are the names of the modules that it uses."""
+    return {plain(word) for word in words_of(line.replace("-", "") for line in file.lines)}
 
 
 def _may_be_foreign(callee: Callee, imported: set[str]) -> bool:
