@@ -11,7 +11,8 @@ from sakura.change.attributes import Attributes
 from sakura.change.patch import BrokenPatch, parse_patch
 from sakura.graph.build import build_graph
 from sakura.memory.entries.entry import format_entry, parse_entry
-from sakura.model.messages import Call, text_from
+from sakura.model.leaks import mended
+from sakura.model.messages import Call, ModelAnswer
 from sakura.ports.snapshots import HeldSnapshot
 from sakura.project.comments import CommentMark
 from sakura.review.answers import Submitted, Verdicts
@@ -71,7 +72,7 @@ def assignment(text: str) -> None:
 def arguments(text: str) -> None:
     call = Call(name="submit", arguments=text)
     call.replayable.encode()
-    text_from(text)
+    mended(ModelAnswer(text=text), [{"name": "read", "parameters": {"properties": {}}}])
     for kind in (Submitted, Verdicts):
         salvage(kind, call)
         with suppress(ToolError):

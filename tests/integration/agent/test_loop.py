@@ -7,7 +7,7 @@ from typing import Literal
 import pytest
 
 from sakura.agent.diffs import DiffReader
-from sakura.agent.loop import PartlyGood, TooLarge, converse, room
+from sakura.agent.loop import Agent, PartlyGood, TooLarge, converse, room
 from sakura.agent.reading import reading_tools
 from sakura.agent.tools import Arguments, Finish, ToolError
 from sakura.change.diff import FileDiff, Hunk, Line
@@ -27,6 +27,7 @@ class Report(Arguments):
     bugs: list[Bug]
 
 
+REVIEWER = Agent("review", "main")
 FINISH = Finish("submit", "Report.", Report)
 DONE = call("submit", bugs=[{"line": 12}])
 FOUND = Report(bugs=[Bug(line=12)])
@@ -36,9 +37,9 @@ FILES = {f"{number}.py": f"# 第{number}个文件里有很多很多的中文注�
 TOOLS = reading_tools(HeldSnapshot(FILES))
 
 
-async def review(fake, *, prompt="Review this.", tools=TOOLS, finish=FINISH, task="review", **settings):
+async def review(fake, *, prompt="Review this.", tools=TOOLS, finish=FINISH, agent=REVIEWER, **settings):
     async with session_with(fake, **settings) as session:
-        return await converse(session, task, "You review.", prompt, tools, finish)
+        return await converse(session, agent, "You review.", prompt, tools, finish)
 
 
 def reads_everything(notes="Nothing so far."):
@@ -119,15 +120,15 @@ async def test_a_model_that_stays_unusable_fails_visibly(answer):
 
 async def test_a_cut_off_answer_gets_one_more_try_with_more_room():
     with FakeModel(script(CutOff("Half of a sum"))) as fake, pytest.raises(ModelFailed, match="max_output_tokens"):
-        await review(fake, task="summary", tools=(), finish=None)
+        await review(fake, agent=Agent("summary"), tools=(), finish=None)
     assert [each.max_output for each in fake.calls] == [32_768, 65_536]
 
 
 async def test_an_agent_that_writes_may_end_in_silence_but_one_that_answers_may_not():
     with FakeModel(script(call("read_file", path="a.py"), "")) as fake:
-        assert await review(fake, task="tidy", finish=None) == ""
+        assert await review(fake, agent=Agent("tidy", writes=True), finish=None) == ""
     with FakeModel(script(call("read_file", path="a.py"), "")) as fake, pytest.raises(ModelFailed, match="nothing"):
-        await review(fake, task="ask", finish=None)
+        await review(fake, agent=Agent("ask"), finish=None)
 
 
 async def test_one_bad_item_is_asked_about_and_the_others_can_be_kept():
@@ -189,8 +190,8 @@ async def test_a_full_prompt_and_a_flood_of_results_still_fit():
     flood = [call("read_file", path=path) for path in list(FILES)[:8]]
     with FakeModel(script(flood, "Notes.", DONE), window=16_000) as fake:
         async with session_with(fake, context_window_tokens=16_000) as session:
-            prompt = head("中文的改动\n" * 9000, room(session.settings, "review", "You review.", TOOLS, FINISH))
-            await converse(session, "review", "You review.", prompt, TOOLS, FINISH)
+            prompt = head("中文的改动\n" * 9000, room(session.settings, REVIEWER, "You review.", TOOLS, FINISH))
+            await converse(session, REVIEWER, "You review.", prompt, TOOLS, FINISH)
     assert {request.status for request in fake.requests} == {200}
     assert "[Cut" in fake.calls[1].results[-1]
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from sakura.agent.journal import transcripts
-from sakura.agent.loop import converse
+from sakura.agent.loop import Agent, converse
 from sakura.agent.tools import Arguments, Tool
 from sakura.errors import BudgetSpent, Later, ModelFailed, Superseded
 from sakura.settings import Settings
@@ -34,7 +34,7 @@ async def ask(fake, store, prompt="Hello", notes=None, **options):
 
     tools = [] if notes is None else [Tool("note", "Note.", Note, note)]
     async with session_with(fake, store=store, **options) as session:
-        return await converse(session, "ask", "Answer.", prompt, tools, label="question")
+        return await converse(session, Agent("ask", "main"), "Answer.", prompt, tools, label="question")
 
 
 async def spent(store, run="run-1"):

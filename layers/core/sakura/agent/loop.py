@@ -40,7 +40,7 @@ class PartlyGood(ModelFailed):
 @overload
 async def converse(
     session: Session,
-    agent: Agent | str,
+    agent: Agent,
     system: str,
     prompt: str | Sequence[str],
     tools: Sequence[Tool] = (),
@@ -50,7 +50,7 @@ async def converse(
 @overload
 async def converse[T: BaseModel](
     session: Session,
-    agent: Agent | str,
+    agent: Agent,
     system: str,
     prompt: str | Sequence[str],
     tools: Sequence[Tool] = (),
@@ -59,7 +59,7 @@ async def converse[T: BaseModel](
 ) -> T: ...
 async def converse(
     session: Session,
-    agent: Agent | str,
+    agent: Agent,
     system: str,
     prompt: str | Sequence[str],
     tools: Sequence[Tool] = (),
@@ -84,7 +84,7 @@ async def converse(
 
 
 def room(
-    settings: Settings, agent: Agent | str, system: str, tools: Sequence[Tool] = (), finish: Finish[Any] | None = None
+    settings: Settings, agent: Agent, system: str, tools: Sequence[Tool] = (), finish: Finish[Any] | None = None
 ) -> int:
     """The tokens that a prompt may take, with enough kept back for tools' results and for asking again."""
     opening = _opening(agent, system, [""], tools, finish)
@@ -93,11 +93,8 @@ def room(
 
 
 def _opening(
-    agent: Agent | str, system: str, parts: Sequence[str], tools: Sequence[Tool], finish: Finish[Any] | None
+    agent: Agent, system: str, parts: Sequence[str], tools: Sequence[Tool], finish: Finish[Any] | None
 ) -> Request:
-    if isinstance(agent, str):
-        main, writes = ("review", "verify", "issue", "reply", "ask"), ("consolidation", "extraction", "learn", "tidy")
-        agent = Agent(agent, "main" if agent in main else "summary", agent in writes, agent in ("review", "verify"))
     shared = min(len(parts) - 1, _SHARED_PARTS)
     stable, prompt = parts[:shared], "\n\n".join(part for part in parts[shared:] if part)
     declared = (*map(declare, tools), *([declare(finish)] if finish else []))
