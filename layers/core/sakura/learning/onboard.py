@@ -142,7 +142,7 @@ def _copy_rules(entries: Entries, guides: Sequence[Guide], settings: Settings) -
     for rule in (rule for guide in guides for rule in stated_rules(guide)):
         if entries.saying(rule.content):
             continue
-        held = sum(entry.category == rule.category for entry in entries.entries)
+        held = sum(entry.category == rule.category and not entry.tentative for entry in entries.entries)
         if held < settings.sakura_memory.entries.max_per_category:
             changes += entries.save(rule, settings).changes
         else:
