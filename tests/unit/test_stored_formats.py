@@ -12,7 +12,8 @@ from sakura.records import Stored
 from sakura.review.threads.history import FindingMark
 from sakura.text.markdown import read_marker
 
-SAMPLES = json.loads((Path(__file__).parents[1] / "stored" / "version-1.json").read_text("utf-8"))
+FILES = sorted((Path(__file__).parents[1] / "stored").glob("*.json"))
+SAMPLES = {name: sample for file in FILES for name, sample in json.loads(file.read_text("utf-8")).items()}
 MARKER = (
     "<!-- sakura:finding eJw9jkEKwjAQRa9SZh0EETcFN57BnYhEM40jaaYmU6GUglfxAl7A+4jHcNKFu/95nzczwh1TJo5QLw00"
     "FB1FD/UI5KCGNa4sGOisXLTZRTdoCxRxXmN0x3/JqCKSQXetvXLSoZAEhbDTfGJX0FZj7r3HLPPN2IdgoMWWk+L9wQAn8hSLhR0G"

@@ -1,7 +1,7 @@
 """Holds the fake's traffic against GitHub's published specs, wherever `npm install --prefix tests/specs` has been run.
 
 The fake leaves out fields that Sakura does not read, so an answer need not be whole. What it does hold must be
-documented, and of the documented type. A request must be valid in full.
+documented, and of the documented type or null, which GitHub sends more often than it says. A request must be valid.
 """
 
 import functools
@@ -107,4 +107,4 @@ def _strict(node, whole, *, closed=True):
         strict["anyOf"] = [_strict(option, whole, closed="properties" not in node) for option in options]
     if "allOf" in node:
         strict["allOf"] = [_strict(part, whole, closed=False) for part in node["allOf"]]
-    return {"anyOf": [{"type": "null"}, strict]} if node.get("nullable") else strict
+    return {"anyOf": [{"type": "null"}, strict]} if node.get("nullable") or not whole else strict

@@ -52,7 +52,8 @@ async def test_refuting_another_claim_on_the_line_does_not_fix_the_old_one(shop)
 async def test_rebase_that_edits_a_quoted_context_line_is_no_fix(shop):
     shop.answers(review=submit(finding("cart.py", 5, "total = BUG", end_line=8)))
     pull = shop.repo.open_pull(BUG)
-    await shop.review(pull)
+    (old,) = (await shop.review(pull)).findings
+    shop.answers(review=submit(finding("cart.py", 5, "total = BUG", end_line=8, repeats=old.id)))
     shop.repo.commit(cart(line_8="item_8 = 0"))
     pull.rebase()
     await shop.review(pull)
@@ -126,14 +127,6 @@ async def test_fixing_one_of_two_equal_lines_fixes_its_own_thread(shop):
     pull = shop.repo.open_pull(cart(line_5="total = BUG", line_60="total = BUG"))
     await shop.review(pull)
     assert [t.line for t in pull.threads] == [5, 60]
-    shop.answers(
-        verify=lambda a: call(
-            "submit_verdicts",
-            verdicts=[  # as verify.jinja tells: a repeat of a lower number goes
-                {"finding": int(n), "keep": n == "1"} for n in re.findall(r"^## Finding (\d+)", a.prompt, re.MULTILINE)
-            ],
-        )
-    )
     pull.push(cart(line_5="total = 0", line_60="total = BUG"))
     await shop.review(pull)
     assert said_fixed(pull) == [True, False]

@@ -28,6 +28,11 @@ async def flagged(shop, **options):
     return pull, pull.threads[0]
 
 
+async def answered(shop, thread):
+    for comment in thread.comments[1:]:
+        await shop.deliver(thread.pull, kind="reply", comment=comment.id)
+
+
 async def confidence(shop):
     return (await entries(shop))["no-bugs"].confidence
 
@@ -51,13 +56,15 @@ async def memory_job(shop, pull, **fields):
         (lambda thread: thread.react("-1"), "dismissed"),
         (lambda thread: thread.reply("False positive."), "dismissed"),
         (lambda thread: thread.apply_suggestion(), "fixed"),
-        (lambda thread: thread.pull.push({thread.path: "x = 2\n"}), "fixed"),
+        (lambda thread: thread.pull.push({thread.path: None}), "fixed"),
+        (lambda thread: thread.pull.push({thread.path: "y = BUG\n"}), "ignored"),
     ],
 )
 async def test_at_close_each_finding_has_an_outcome_even_if_no_review_saw_the_last_push(shop, act, outcome):
     shop.repo.collaborators["helper[bot]"] = "write"
     pull, thread = await flagged(shop)
     act(thread)
+    await answered(shop, thread)
 
     await merge(shop, pull)
 
@@ -164,6 +171,7 @@ async def test_the_model_has_the_last_word_on_what_a_reply_means_and_is_asked_on
 async def test_consolidation_is_told_the_outcomes(shop):
     pull, thread = await flagged(shop)
     thread.reply("False positive: carts are checked at the till.")
+    await answered(shop, thread)
     await merge(shop, pull)
     shop.repo.commit({".sakura/SAKURA.md": "# Shop\n"})
     shop.answers(consolidation="UNCHANGED")

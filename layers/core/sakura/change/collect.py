@@ -56,7 +56,7 @@ class _File:
         skipped: str | None = None,
         unread: str | None = None,
     ) -> FileDiff:
-        names = self.change.model_dump(exclude={"patch"})
+        names = self.change.model_dump(exclude={"patch"}) | {"old_blob": self.old.blob if self.old else ""}
         return FileDiff(**names, hunks=hunks, anchorable=anchorable, skipped=skipped, unread=unread)
 
 

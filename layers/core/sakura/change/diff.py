@@ -31,6 +31,8 @@ class FileDiff(Record):
     path: str
     status: Literal["added", "modified", "deleted", "renamed"]
     old_path: str | None = None
+    old_blob: str = ""
+    """The id of the file's content in the base."""
     hunks: tuple[Hunk, ...] = ()
     anchorable: bool = True
     """False when we computed the hunks ourselves, so that GitHub may not accept a comment on them."""

@@ -13,8 +13,8 @@ from sakura.records.runs import Outcome
 from sakura.review.quotes import squeeze
 from sakura.review.threads.commands import find_command
 from sakura.review.threads.history import finding_of
-from sakura.review.threads.outcomes import Reception, Remark, is_vouched_for, remarks_in
-from sakura.review.threads.phrases import last_word
+from sakura.review.threads.outcomes import Reception, is_vouched_for
+from sakura.review.threads.remarks import Remark, remarks_in
 from sakura.text.lines import shorten
 
 WHO_COUNTS = "only people with write access count, and GitHub names them only to a token that has it too."
@@ -30,8 +30,9 @@ async def find_disputes(
     """Return the findings that were not simply fixed, and whose replies may hold a reason."""
     disputes = []
     for reception in receptions:
-        outcome, stance = reception.outcome(rejections), last_word(reply.text for reply in reception.replies)
-        if outcome.outcome == "fixed" or stance in ("asks", "accepts") or _only_commands(reception.replies):
+        outcome = reception.outcome(rejections)
+        disputed = outcome.outcome == "dismissed" or reception.unjudged
+        if outcome.outcome == "fixed" or not disputed or _only_commands(reception.replies):
             continue
         finding = outcome.finding
         if not await is_vouched_for(pull, project.github.can_write):
@@ -41,8 +42,7 @@ async def find_disputes(
                 remarks=reception.replies,
                 finding=finding,
                 dismissed=outcome.outcome == "dismissed",
-                thumbed_down=bool(reception.thumbs_down),
-                in_earnest=stance != "jokes",
+                thumbed_down=bool(reception.waiver and reception.waiver.how == "thumbs_down"),
             )
         )
     return disputes

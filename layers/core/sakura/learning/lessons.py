@@ -167,7 +167,7 @@ class Study:
             return True
         # A model that draws a lasting lesson from the answer to an unfixed finding has judged it, in effect.
         related = lesson.withhold or set(topic.urls) & set(lesson.sources) or _affinity(lesson, topic)
-        if topic.in_earnest and related and not lesson.check:
+        if related and not lesson.check:
             self.rejections.setdefault(topic.key, True)
         return self.rejections.get(topic.key, topic.dismissed)
 

@@ -3,7 +3,7 @@
 from sakura.learning.fixes import Fix
 from sakura.records import Record
 from sakura.records.review import Finding
-from sakura.review.threads.outcomes import Remark, fingerprint
+from sakura.review.threads.remarks import Remark, fingerprint
 
 
 class Topic(Record):
@@ -43,8 +43,6 @@ class Dispute(Topic):
     dismissed: bool
     """As far as is known before a model reads the replies."""
     thumbed_down: bool
-    in_earnest: bool
-    """No sign of a joke, a question or agreement."""
 
     @property
     def settled(self) -> bool:

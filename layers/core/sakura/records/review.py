@@ -59,6 +59,26 @@ class Withheld(Record):
     entry: str
 
 
+class Waiver(Record):
+    """How a person with write access closed a finding."""
+
+    how: Literal["resolved", "thumbs_down", "command", "reply"]
+    by: str = ""
+    reason: str = ""
+    url: str = ""
+
+    @property
+    def rejects(self) -> bool:
+        """Whether it dismisses the finding. To resolve a thread closes it, and says nothing of who was right."""
+        return self.how != "resolved"
+
+
+class Waived(Waiver):
+    """A finding that no longer counts, because a maintainer closed it."""
+
+    finding: Finding
+
+
 class Dropped(Record):
     """How many of the model's findings were thrown away, by cause."""
 
@@ -120,6 +140,7 @@ class Receipt(Record):
     usage: Usage = Usage()
     fixed: tuple[Finding, ...] = ()
     """Earlier findings that this change has put right."""
+    waived: tuple[Waived, ...] = ()
     withheld: tuple[Withheld, ...] = ()
     filtered: tuple[Finding, ...] = ()
     """What `min_severity` left out. Most of these had no second look."""

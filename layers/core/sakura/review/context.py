@@ -16,8 +16,8 @@ from sakura.ports.files import Snapshot
 from sakura.records.review import Finding
 from sakura.review.batches import plan_batches
 from sakura.review.code_context import with_code
-from sakura.review.fingerprints import any_file_left
 from sakura.review.plan import Batch, Plan
+from sakura.review.threads.rechecks import due_for_a_look
 from sakura.text.lines import shorten
 from sakura.text.prompts import render
 
@@ -50,7 +50,7 @@ async def with_batches(
     told = {"knowledge": knowledge, "documents": documents, "title": plan.title, "description": description}
     shared = render("sakura.review", "change.jinja", **told)
     left = max(room - estimate(shared) - estimate(widest) - 200, LEAST_ROOM)
-    rechecks = _rechecks(plan)
+    rechecks = due_for_a_look(plan)
     batches = plan_batches(diffs, plan.graph.links, left, settings.max_review_batches)
     batches, notes = await _with_code(batches, plan, head, left)
     if rechecks and not batches:
@@ -97,19 +97,3 @@ def _entries_left_out(plan: Plan, batches: Sequence[Batch], memory: Recall) -> l
 def _gist(diffs: Sequence[FileDiff]) -> str:
     """Enough of the new code to tell which entries matter most."""
     return "\n".join(line.text for diff in diffs for line in diff.lines if line.sign == "+")[:50_000]
-
-
-def _rechecks(plan: Plan) -> list[Finding]:
-    """Open findings that may have been put right although their quote is still there."""
-    if not plan.settings.verify_findings:
-        return []
-    mark, reviewable = plan.history.mark, {diff.path for diff in plan.diffs if not diff.skipped}
-    moved_on = bool(plan.fresh) or any_file_left(plan.diffs, mark.read)
-
-    def is_due(finding: Finding) -> bool:
-        # A finding outside the change, such as a broken caller, is put right in some other file.
-        changed = finding.path in plan.fresh if finding.path in reviewable else moved_on
-        return finding.origin == "model" and (changed or finding.id in mark.undecided)
-
-    earlier = plan.history.open(plan.settings)
-    return [old.finding for old in earlier if not old.gone and old.commit != plan.head and is_due(old.finding)]

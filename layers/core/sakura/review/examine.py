@@ -7,7 +7,7 @@ from sakura.ports.files import Snapshot
 from sakura.records.review import Dropped, Finding, Withheld, at_least
 from sakura.review.answers import Claim
 from sakura.review.evidence import places
-from sakura.review.ground import ground, read_sides, spellings
+from sakura.review.ground import ground_claims
 from sakura.review.plan import Batch, Plan, Reading
 from sakura.review.ranking import scored
 from sakura.review.threads.identity import likeness, merged, raised_again, recognise
@@ -17,8 +17,8 @@ from sakura.text.globs import matcher
 async def examine(plan: Plan, head: Snapshot, batch: Batch, claims: Sequence[Claim]) -> Reading:
     """The batch's candidates for the triage; or, where there is none, its findings."""
     settings, known = plan.settings, {old.finding.id: old for old in plan.history.earlier}
-    files = await read_sides(head, plan.by_path, [path for claim in claims for path in spellings(claim.path)])
-    grounded = [_completed(plan, finding, claim) for claim in claims if (finding := ground(claim, files))]
+    placed = zip(claims, await ground_claims(claims, head, plan.by_path), strict=True)
+    grounded = [_completed(plan, finding, claim) for claim, finding in placed if finding]
 
     ignored = matcher(settings.ignore_paths)
     candidates = [*batch.suspects, *grounded]

@@ -1,23 +1,24 @@
 """Ties each finding to code that exists, and keeps only suggestions that apply cleanly."""
 
-import textwrap
-from collections.abc import Iterable, Mapping
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 from sakura.change.diff import FileDiff
 from sakura.change.notebooks import is_notebook
 from sakura.ports.files import Snapshot
 from sakura.records.review import Finding
 from sakura.review.answers import Claim
-from sakura.review.quotes import Source, Span, squeeze, unfenced
+from sakura.review.quotes import Source, Span
+from sakura.review.suggestions import MAX_CODE, fitted
 from sakura.text.encoding import decode, is_utf8
 from sakura.text.lines import lines_of, shorten
 from sakura.text.paths import clean_path
-from sakura.text.secrets import is_masked
 
 MAX_FILE_BYTES = 10_000_000
 MAX_LINES = 60
-MAX_TITLE, MAX_BODY, MAX_CODE = 200, 4000, 6000
+MAX_TITLE, MAX_BODY = 200, 4000
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,39 @@ def spellings(path: str) -> list[str]:
     return [path, clean, clean.removeprefix("a/"), clean.removeprefix("b/")]
 
 
+async def ground_claims(claims: Sequence[Claim], head: Snapshot, diffs: Mapping[str, FileDiff]) -> list[Finding | None]:
+    """Make a finding of each claim. One whose quote is not in its file moves to the changed file that holds it."""
+    files = await read_sides(head, diffs, [path for claim in claims for path in spellings(claim.path)])
+    findings = await asyncio.to_thread(lambda: [ground(claim, files) for claim in claims])
+    shown = {path: _shown(diff) for path, diff in diffs.items() if not diff.skipped} if None in findings else {}
+    for index, claim in enumerate(claims):
+        if findings[index] is None and (path := _home_of(claim, shown)):
+            moved = claim.model_copy(update={"path": path})
+            findings[index] = await asyncio.to_thread(ground, moved, await read_sides(head, diffs, [path]))
+    return findings
+
+
+def _shown(diff: FileDiff) -> list[Source]:
+    """Return the added lines, the removed ones, and all of the new side that the diff shows."""
+    lines = list(diff.lines)
+    return [
+        Source((line.new or 0, line.text) for line in lines if line.sign == "+"),
+        Source((line.old or 0, line.text) for line in lines if line.sign == "-"),
+        Source((line.new, line.text) for line in lines if line.new),
+    ]
+
+
+def _home_of(claim: Claim, shown: Mapping[str, Sequence[Source]]) -> str | None:
+    """Return the changed file that holds the quote: by preference in an added line, and under a like name."""
+    homes = [
+        (rank, -SequenceMatcher(None, claim.path, path).ratio(), span.distance(claim.line), path)
+        for path, sources in shown.items()
+        for rank, source in enumerate(sources)
+        if (span := source.find_as_copied(claim.quote, claim.line))
+    ]
+    return min(homes)[-1] if homes else None
+
+
 def ground(claim: Claim, files: Mapping[str, Sides]) -> Finding | None:
     """Make a finding of the claim, on the lines where its quote really is. None if the quote is not in the file."""
     path = next((path for path in spellings(claim.path) if path in files), None)
@@ -73,7 +107,7 @@ def ground(claim: Claim, files: Mapping[str, Sides]) -> Finding | None:
     _, deleted, quoted = min(places)
     source = sides.side(deleted)
     span, certain = _extent(claim, quoted, source)
-    quote = source.text(span)
+    applicable = certain and sides.editable and not deleted
     return Finding(
         id=claim.repeats or "",
         path=path,
@@ -82,9 +116,9 @@ def ground(claim: Claim, files: Mapping[str, Sides]) -> Finding | None:
         severity=claim.severity,
         title=shorten(" ".join(claim.title.split()), MAX_TITLE),
         body=shorten(claim.body.strip(), MAX_BODY),
-        suggestion=_suggestion(claim, quote) if certain and sides.editable and not deleted else None,
+        suggestion=fitted(claim.suggestion or "", path, source, span, claim.quote) if applicable else None,
         memory=tuple(dict.fromkeys(claim.memory)),
-        quote=quote[:MAX_CODE],
+        quote=source.text(span)[:MAX_CODE],
         deleted=deleted,
     )
 
@@ -98,34 +132,3 @@ def _extent(claim: Claim, quoted: Span, source: Source) -> tuple[Span, bool]:
     if sound and claimed.last - claimed.first < MAX_LINES and (claimed.holds(quoted) or quoted.holds(claimed)):
         return claimed, True
     return quoted, claimed.last - claimed.first == quoted.last - quoted.first
-
-
-def _suggestion(claim: Claim, old: str) -> str | None:
-    new = (claim.suggestion or "").replace("\r\n", "\n")
-    if unfenced(old) == old:
-        new = unfenced(new)
-    new = new.strip("\n")
-    if is_masked(old) or is_masked(new):
-        return None
-    if not new.strip() or len(new) > MAX_CODE or _is_fragment(new, old, claim.quote):
-        return None
-    indented = _indented_like(old, new)
-    return None if indented == old else indented
-
-
-def _is_fragment(new: str, old: str, quote: str) -> bool:
-    """Whether a suggestion replaces only the quoted part of a line, so that applying it would lose the rest."""
-    before, found, after = squeeze(old).partition(squeeze(quote))
-    rest = [part for part in (before, after) if part]
-    unshaped = "\n" not in old + new and not new[0].isspace()
-    return bool(found and rest) and unshaped and not any(part in squeeze(new) for part in rest)
-
-
-def _indented_like(old: str, new: str) -> str | None:
-    indent = old[: len(old) - len(old.lstrip(" \t"))]
-    if not indent or new[0].isspace():
-        return new
-    later = [line for line in new.split("\n")[1:] if line.strip()]
-    if later and all(line.startswith(indent) for line in later):
-        return None  # either every line lost its indent, or only the first did
-    return textwrap.indent(new, indent)

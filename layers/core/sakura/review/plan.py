@@ -55,6 +55,8 @@ class Plan(Stored):
     entries: tuple[Entry, ...]
     hits: tuple[Finding, ...]
     """From checks, and needing no second look."""
+    unchecked: dict[str, str] = Field(default_factory=dict)
+    """The files that a check applies to and could not be run on, each with the reason."""
     shared: str = ""
     """The opening of every batch's prompt."""
     batches: tuple[Batch, ...] = ()

@@ -31,6 +31,7 @@ from sakura.review.saved import find_plan, keep_plan
 from sakura.review.secrets import secret_findings, secret_warnings
 from sakura.review.threads.following import follow
 from sakura.review.threads.history import History, read_history
+from sakura.review.threads.judging import judge_waiting
 from sakura.settings import Settings
 from sakura.settings.layers import Resolved
 from sakura.storage.quota import charge_review
@@ -64,6 +65,7 @@ class Subject(Record):
     description: str = ""
     base_ref: str = ""
     history: History = History()
+    warnings: tuple[str, ...] = ()
 
 
 async def prepare(project: Project, job: Job) -> NextSteps:
@@ -97,6 +99,11 @@ async def _prepare_pull(project: Project, run: Run, *, again: bool) -> Plan | No
         read_history(pull, project.github.can_write),
         project.repository.snapshot(pull.head, whole=True),
     )
+    warnings: list[str] = []
+    if resolved.settings.model and any(old.unjudged for old in history.earlier):
+        async with open_session(project, job.id, resolved.settings) as session:
+            judgements, warnings = await judge_waiting(session, history)
+        history = await read_history(pull, project.github.can_write, judgements)
     subject = Subject(
         changes=changes,
         trusted=pull.default_head,
@@ -104,6 +111,7 @@ async def _prepare_pull(project: Project, run: Run, *, again: bool) -> Plan | No
         description=authors_text(pull.body),
         base_ref=pull.base_ref,
         history=history,
+        warnings=tuple(warnings),
     )
     return await prepare_change(project, job, subject, resolved)
 
@@ -128,7 +136,7 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
     checked = await run_checks(memory.entries, head, {diff.path: diff.added_lines for diff in fresh}, settings.say)
     suspects = [hit for hit in checked.findings if settings.model and checked.learned.intersection(hit.memory)]
     notes = await _notes(project, resolved, [diff.path for diff in diffs], whole=head.whole)
-    notes += secret_warnings(diffs, settings.say)
+    notes += [*subject.warnings, *secret_warnings(diffs, settings.say)]
     plan = Plan(
         settings=settings,
         **subject.model_dump(include={"title", "description", "base_ref", "trusted"}),
@@ -162,7 +170,8 @@ async def _graph(
 def _to_read(diffs: Sequence[FileDiff], history: History, settings: Settings, *, full: bool) -> list[FileDiff]:
     """The diffs to read: those not read before, and those in which the code that a finding quotes was edited."""
     due = {diff.path for diff in unseen(diffs, () if full else history.mark.read)}
-    due |= {old.finding.path for old in history.open(settings) if old.gone and old.finding.origin != "secret"}
+    edited = (old.finding for old in history.open(settings) if history.has_just_gone(old))
+    due |= {finding.path for finding in edited if finding.origin != "secret"}
     return [diff for diff in diffs if diff.path in due and not diff.skipped and not diff.unread]
 
 

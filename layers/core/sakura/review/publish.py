@@ -1,27 +1,30 @@
 """The last step of a review: say what is new, once, and complete the check run."""
 
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sakura.change.readable import readable
-from sakura.errors import Denied, Refused, Superseded
+from sakura.errors import Refused, Superseded
 from sakura.graph.mermaid import draw
+from sakura.ports.files import Snapshot
 from sakura.project import Project
 from sakura.project.finish import end
 from sakura.records.forge import Pull
-from sakura.records.review import Receipt
+from sakura.records.review import Finding, Receipt
 from sakura.records.runs import Job
 from sakura.review.admit import ensure_current, pull_lease
+from sakura.review.body import ReviewBody
+from sakura.review.ground import read_sides
 from sakura.review.plan import Plan
-from sakura.review.posts import check_verdict, inline_comments, review_body, writer_for
-from sakura.review.receipt import ReviewResult, conclude
-from sakura.review.render import paragraphs
+from sakura.review.posts import check_verdict, inline_comments, writer_for
+from sakura.review.receipt import MOST_NEW_FINDINGS, ReviewResult, conclude
 from sakura.review.saved import find_described, load_plan
 from sakura.review.threads.following import follow
-from sakura.review.threads.history import History, ReplyMark, ReviewMark, finding_of, has_reply, read_history
+from sakura.review.threads.history import History, ReviewMark, read_history
 from sakura.review.threads.outcomes import note_outcomes, read_receptions
+from sakura.review.threads.standings import copies
+from sakura.review.threads.upkeep import Upkeep
 from sakura.review.triage import whole_reading
-from sakura.text.markdown import marker
 
 
 async def publish(project: Project, job: Job) -> None:
@@ -51,7 +54,10 @@ async def unpublished_receipt(project: Project, job: Job, plan: Plan) -> Receipt
 
 async def _conclude(project: Project, job: Job, plan: Plan, history: History) -> ReviewResult:
     say = plan.settings.say
-    conclusion = conclude(plan, await whole_reading(project, job.id, plan), history)
+    reading = await whole_reading(project, job.id, plan)
+    paths = {finding.path for finding in (*plan.hits, *reading.findings)}
+    files = await read_sides(await _head(project, plan), plan.by_path, paths) if paths else {}
+    conclusion = conclude(plan, reading, history, files, most_new=None if job.quiet else MOST_NEW_FINDINGS)
 
     run, described = await project.runs.need(job.id), await find_described(project, job.id)
     warnings = [*conclusion.receipt.warnings, *(block.problem for block in described.values() if block.problem)]
@@ -68,64 +74,61 @@ async def _conclude(project: Project, job: Job, plan: Plan, history: History) ->
     return replace(conclusion, receipt=conclusion.receipt.model_copy(update=update))
 
 
+async def _head(project: Project, plan: Plan) -> Snapshot:
+    return readable(await project.repository.snapshot(plan.revision, whole=True), plan.settings)
+
+
 async def _post(project: Project, job: Job, plan: Plan, pull: Pull) -> Receipt:
-    history = await read_history(pull, project.github.can_write)
+    history = await read_history(pull, project.github.can_write, plan.history.mark.judgements)
     if history.earlier:
-        head = readable(await project.repository.snapshot(plan.revision, whole=True), plan.settings)
-        history = await follow(history, head, plan.by_path)
+        history = await follow(history, await _head(project, plan), plan.by_path)
+    reviews, say = project.github.reviews(pull.number), plan.settings.say
+    writer = writer_for(pull, plan.settings, plan.entries)
     # A try that got as far as posting the review has decided what this run says.
     key = f"runs/{job.id}/posted.json"
     receipt = await project.store.load(key, Receipt) if history.mark.run == job.id else None
     if receipt is None:
         conclusion = await _conclude(project, job, plan, history)
         await project.store.save(key, receipt := conclusion.receipt)
-        await _post_review(project, job, plan, pull, history, conclusion)
-    await _say_fixed(project, plan, pull, history, receipt)
+        back = await Upkeep(reviews, pull, history, receipt, say).reopen_returned()
+        update = {
+            "run": job.id,
+            "described": await find_described(project, job.id),
+            "back": (*history.mark.back, *back),
+        }
+        body = ReviewBody(reviews, pull, history, receipt, writer)
+        await _post_review(body, plan, conclusion.mark.model_copy(update=update), conclusion.new)
+    await Upkeep(reviews, pull, history, receipt, say).resolve_fixed()
     await note_outcomes(project, pull.number, await read_receptions(pull, history, receipt, project.github.can_write))
     if check_run := (await project.runs.need(job.id)).check_run:
-        verdict = check_verdict(receipt, plan.settings, history, writer_for(pull, plan.settings, plan.entries))
-        await project.github.check_runs.complete(check_run, *verdict)
+        await project.github.check_runs.complete(check_run, *check_verdict(receipt, plan.settings, history, writer))
     return receipt
 
 
-async def _say_fixed(project: Project, plan: Plan, pull: Pull, history: History, receipt: Receipt) -> None:
-    reviews, say = project.github.reviews(pull.number), plan.settings.say
-    just_fixed = {finding.id for finding in receipt.fixed}
-    fixed = just_fixed | set(history.mark.fixed).difference(finding.id for finding in receipt.findings)
-    for thread in pull.threads:
-        if not (finding := finding_of(thread)) or finding.id not in fixed or thread.resolved:
-            continue
-        if not (said := has_reply(thread, ReplyMark())):
-            text = say("✅ Fixed as of {commit}.", commit=plan.head[:7])
-            await reviews.reply(thread, paragraphs(marker("reply", ReplyMark()), text))
-        # A thread that a person has reopened stays open.
-        if not said or finding.id in just_fixed:
-            with suppress(Denied):  # resolving takes write access to contents; the reply tells enough
-                await reviews.resolve(thread)
+async def _post_review(body: ReviewBody, plan: Plan, mark: ReviewMark, new: Sequence[Finding]) -> None:
+    """Post a review with the new findings, or else bring our newest one up to date."""
+    history = body.history
+    # A finding whose comment was deleted is shown in the body, where it can still be seen and dismissed.
+    still_open = {finding.id for finding in body.receipt.findings}
+    lost = [old.finding for old in history.earlier if old.lost and old.finding.id in still_open]
 
+    def holding(listed: Iterable[Finding], threaded: Iterable[Finding]) -> ReviewMark:
+        return mark.model_copy(update={"listed": tuple(listed), "threaded": copies([*threaded, *history.uncopied])})
 
-async def _post_review(
-    project: Project, job: Job, plan: Plan, pull: Pull, history: History, conclusion: ReviewResult
-) -> None:
-    receipt, reviews = conclusion.receipt, project.github.reviews(pull.number)
-    writer = writer_for(pull, plan.settings, plan.entries)
-    mark = conclusion.mark.model_copy(update={"run": job.id, "described": await find_described(project, job.id)})
-
-    def body(mark: ReviewMark) -> str:
-        return review_body(receipt, mark, history, writer)
-
-    if history.review and not conclusion.new:
-        await reviews.update(history.review, body(mark))
+    newest = next((review for review in body.pull.reviews if review.id == history.review), None)
+    # A thumbs-down on a review closes what its body holds, so nothing may be added to such a one.
+    if newest and not new and not (lost and any(reaction.content == "-1" for reaction in newest.reactions)):
+        await body.update(holding([*mark.listed, *lost], history.mark.threaded))
         return
-    comments = inline_comments(conclusion.new, plan.by_path, plan.settings.max_inline_comments, writer)
-    listed = tuple(finding for finding in conclusion.new if finding.id not in comments)
+    comments = inline_comments(new, plan.by_path, plan.settings.max_inline_comments, body.writer)
+    listed, threaded = [f for f in new if f.id not in comments], [f for f in new if f.id in comments]
     try:
-        await reviews.post(plan.head, body(mark.model_copy(update={"listed": listed})), list(comments.values()))
+        await body.post(holding([*listed, *lost], threaded), list(comments.values()))
     except Refused:
         if not comments:
             raise
         # GitHub does not say which anchor it refused.
-        await reviews.post(plan.head, body(mark.model_copy(update={"listed": conclusion.new})), [])
+        await body.post(holding([*new, *lost], []), [])
 
 
 async def _finish(project: Project, job: Job, plan: Plan, receipt: Receipt) -> None:

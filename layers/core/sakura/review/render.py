@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from sakura.records.review import SEVERITIES, Finding, Receipt, Severity, Usage
+from sakura.records.review import SEVERITIES, Finding, Receipt, Severity, Usage, Waived
 from sakura.settings import Settings
 from sakura.text.lines import shorten
 from sakura.text.markdown import code, defuse, fence, inline, markdown_parser, plain
@@ -42,14 +42,15 @@ def headline(receipt: Receipt, say: Speaker) -> str:
     counts = Counter(finding.severity for finding in receipt.findings)
     tally = ", ".join(f"{counts[severity]} {_grade(severity, say)}" for severity in SEVERITIES if counts[severity])
     found = say("Open findings: {tally}", tally=tally) if counts else ""
+    waived = say("Waived: {count}", count=len(receipt.waived)) if receipt.waived else ""
     unread = sum(file.status == "unread" for file in receipt.files)
     caveat = {
-        "complete": "" if counts else say("No findings"),
+        "complete": "" if counts else say("No open findings") if receipt.waived else say("No findings"),
         "checks_only": say("No AI review was done: no model is set"),
         "partial": say("Partial review: {unread} of {total} files unread", unread=unread, total=len(receipt.files)),
         "failed": say("The review failed"),
     }[receipt.status]
-    return " · ".join(filter(None, [caveat, found]))
+    return " · ".join(filter(None, [caveat, found, waived]))
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,16 @@ class Writer:
     def fixed(self, findings: Sequence[Finding]) -> str:
         items = self._some([f"~~{inline(finding.title)}~~ · {code(finding.path)}" for finding in findings])
         return paragraphs(f"**{self.say('Fixed')}**", bullets(items)) if findings else ""
+
+    def waived(self, waivers: Sequence[Waived]) -> str:
+        """Say which findings maintainers have closed, who did, and why."""
+        items = []
+        for each in waivers:
+            by = plain(each.by)
+            act = self.say("dismissed by {by}", by=by) if each.rejects else self.say("resolved by {by}", by=by)
+            reason = f": {plain(shorten(each.reason, 200))}" if each.reason else ""
+            items.append(f"{self.title(each.finding)} · {code(each.finding.path)} · {link(act, each.url)}{reason}")
+        return paragraphs(f"**{self.say('Waived')}**", bullets(self._some(items))) if items else ""
 
     def alert(self, receipt: Receipt) -> str:
         if not receipt.incomplete:
@@ -193,6 +204,7 @@ def receipt_markdown(receipt: Receipt, settings: Settings) -> str:
         *(writer.item(finding) for finding in receipt.findings if finding.lead),
         writer.folded(receipt.findings),
         writer.fixed(receipt.fixed),
+        writer.waived(receipt.waived),
         fence(receipt.graph, "mermaid") if "-->" in receipt.graph else "",
         writer.receipt(receipt),
     )

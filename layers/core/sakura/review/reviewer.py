@@ -15,6 +15,7 @@ from sakura.review.answers import SUBMIT_REVIEW, SUBMIT_VERDICTS, Claim, Submitt
 from sakura.review.batches import halves
 from sakura.review.examine import examine
 from sakura.review.plan import Batch, Plan, Reading
+from sakura.review.threads.rechecks import recalled
 from sakura.text.prompts import instructions, render
 
 REVIEWER = Agent("review", role="main", reasons=True)
@@ -112,13 +113,12 @@ class Reviewer:
 
     def _shown(self, batch: Batch) -> str:
         plan, paths = self.plan, set(batch.paths)
-        edited = [old.finding for old in plan.history.open(plan.settings) if old.gone]
         return render(
             "sakura.review",
             "batch.jinja",
             context=batch.context,
             related=batch.related,
-            earlier=[f for f in edited if f.path in paths or f.path not in self.head.files],
+            earlier=recalled(plan, paths),
             diffs=[render_diff(piece) for piece in batch.pieces],
             listed=[plan.by_path[path] for path in batch.listed if _has_tools(plan)],
             partial=len(plan.batches) > 1 or len(paths) < len(plan.diffs),

@@ -21,6 +21,12 @@ _CLOSING = re.compile(
 )
 _ACTIVE = re.compile(r"@(?=\w)|#(?=\d)|\bGH-(?=\d)", re.IGNORECASE)
 _SPAN = re.compile(r"\\.|(?P<span>(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`))|(?P<stray>`+)")
+_MARKER = re.compile(r"^[^\S\n]*+<!-- sakura:(?P<kind>[\w-]+) (?P<packed>\S+) -->", re.MULTILINE)
+_URL = r"(?P<url>(?:https?://|www\.)[^\s<]+)"
+_NOT_MEANT_IN_PROSE = re.compile(rf"{_URL}|\\.|(?P<live>\$|\b__\w+__\b)")
+_NOT_MEANT_IN_A_TITLE = re.compile(
+    rf"{_URL}|(?<=[^\W_])_++(?=[^\W_])|(?<= )[*_]++(?= )|(?P<live>[*_~$]|\\(?![\w ])|\\(?=_)|&(?=\w+;))"
+)
 _LIVE_FENCE = re.compile(r"(?<![`~])([`~]{3,}+)\s*(?:suggestion|mermaid|geojson|topojson|stl)\b.*", re.IGNORECASE)
 
 
@@ -53,8 +59,17 @@ def _quiet(text: str) -> str:
     return _ACTIVE.sub(rf"\g<0>{_GAP}", text)
 
 
-def _quiet_line(line: str, in_table: bool) -> str:
+def _as_typed(text: str, not_meant: re.Pattern[str]) -> str:
+    """Escape what would turn into formatting that nobody meant, such as `__init__` into bold or `$a$` into maths."""
+    return not_meant.sub(lambda match: re.sub(r"[\W_]", r"\\\g<0>", match[0]) if match["live"] else match[0], text)
+
+
+def _quiet_line(line: str, in_table: bool, not_meant: re.Pattern[str] | None) -> str:
     """Disarm a line outside its code spans. A stray backtick is escaped, lest it pair with one on another line."""
+
+    def prose(text: str) -> str:
+        return _quiet(_as_typed(text, not_meant) if not_meant else text)
+
     out, start = [], 0
     for match in _SPAN.finditer(line):
         if code_span := match["span"]:
@@ -63,11 +78,11 @@ def _quiet_line(line: str, in_table: bool) -> str:
             kept = r"\`" * len(match["stray"])
         else:
             continue
-        before = _quiet(line[start : match.start()])
+        before = prose(line[start : match.start()])
         in_url = re.search(r"://|www\.", before.rpartition(" ")[2])  # which would take the backtick for its own
         out += [before, " " if in_url else "", kept]
         start = match.end()
-    return "".join(out) + _quiet(line[start:])
+    return "".join(out) + prose(line[start:])
 
 
 def code_lines(text: str) -> set[int]:
@@ -88,19 +103,21 @@ def defuse(text: str) -> str:
     lines = text.split("\n")
     kinds: dict[int, str] = {}
     for token in _BLOCKS.parse(text):
-        if token.map and token.type in ("fence", "table_open"):
+        if token.map and token.type in ("fence", "code_block", "table_open"):
             kinds |= dict.fromkeys(range(*token.map), token.type)
             lines[token.map[0]] = _LIVE_FENCE.sub(r"\1text", lines[token.map[0]])
-    text = "\n".join(
-        line if kinds.get(number) == "fence" else _quiet_line(line, number in kinds)
-        for number, line in enumerate(lines)
-    )
+    for number, line in enumerate(lines):
+        if (kind := kinds.get(number)) != "fence":
+            lines[number] = _quiet_line(
+                line, kind == "table_open", None if kind == "code_block" else _NOT_MEANT_IN_PROSE
+            )
+    text = "\n".join(lines)
     return f"{text}\n{open_fence(text)}".rstrip()
 
 
 def inline(text: str) -> str:
-    """Like `defuse`, for a title: one line, which may hold code spans."""
-    return _quiet_line(_inert(" ".join(text.split())), in_table=False)
+    """Like `defuse`, for a title: one line, which reads as typed but for its code spans."""
+    return _quiet_line(_inert(" ".join(text.split())), in_table=False, not_meant=_NOT_MEANT_IN_A_TITLE)
 
 
 def plain(text: str) -> str:
@@ -126,15 +143,23 @@ def fence(text: str, info: str = "") -> str:
 
 
 def marker(kind: str, record: BaseModel) -> str:
-    """Pack a record in a hidden comment. It must come first in a body, where no quoted text can ever stand."""
+    """Pack a record in a hidden comment. It must come before any quoted text, since only a body's first one counts."""
     packed = zlib.compress(record.model_dump_json().encode())
     return f"<!-- sakura:{kind} {base64.b64encode(packed).decode()} -->"
 
 
+def find_marker(body: str) -> re.Match[str] | None:
+    """Find a body's first marker. People may have typed above it, but it must start a line, outside code."""
+    found = _MARKER.search(body)
+    above = body[: found.start()] if found else ""
+    return None if above.strip() and open_fence(above) else found
+
+
 def read_marker[R: BaseModel](body: str, kind: str, record: type[R]) -> R | None:
     """The record in a body's marker. None if there is none, or an edit has damaged it."""
-    match = re.match(rf"\s*<!-- sakura:{re.escape(kind)} (\S+) -->", body)
+    if not (found := find_marker(body)) or found["kind"] != kind:
+        return None
     try:
-        return record.model_validate_json(zlib.decompress(base64.b64decode(match[1]))) if match else None
+        return record.model_validate_json(zlib.decompress(base64.b64decode(found["packed"])))
     except (ValueError, zlib.error):
         return None

@@ -41,7 +41,7 @@ def test_an_id_depends_on_path_and_code_alone_and_is_never_given_twice():
         (finding("Crashes without input", 4, end_line=6), False, True),
         (finding(line=7, quote="count = len(xs)"), False, True),
         (finding("Unrelated", 70, id="old"), True, True),
-        (finding("Still fails for an empty basket", 9, quote="return total / count * 100"), True, True),
+        (finding("Still fails for an empty basket", 9, quote="return total / count * 100"), True, False),
         (finding("Rounds cents wrongly", quote="return round(total / count)"), True, False),
         (finding(line=70), False, False),
         (finding(line=90, quote="return paid / count"), True, False),
@@ -51,8 +51,20 @@ def test_an_id_depends_on_path_and_code_alone_and_is_never_given_twice():
     ],
 )
 def test_a_finding_is_recognised_when_lines_move_or_words_change(new, gone, same):
-    assert recognise([new], [earlier(gone)])[0].id == ("old" if same else "")
+    assert recognise([new], [earlier(gone)], reworded=True)[0].id == ("old" if same else "")
 
 
 def test_an_earlier_finding_absorbs_only_its_closest_match():
     assert [f.id for f in recognise([finding("Float loses cents"), finding()], [earlier()])] == ["", "old"]
+
+
+def test_unlike_words_are_another_finding_once_the_lines_around_them_have_changed():
+    disturbed = [earlier().model_copy(update={"disturbed": True})]
+    assert [f.id for f in recognise([finding("Crashes without input")], disturbed, reworded=True)] == [""]
+    assert [f.id for f in recognise([finding()], disturbed, reworded=True)] == ["old"]
+
+
+@pytest.mark.parametrize(("severity", "id_"), [("major", "old"), ("critical", "")])
+def test_a_closed_finding_never_swallows_a_graver_one_whatever_the_model_says(severity, id_):
+    closed = earlier().model_copy(update={"state": "closed"})
+    assert recognise([finding(id="old", severity=severity)], [closed])[0].id == id_

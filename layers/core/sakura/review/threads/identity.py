@@ -3,15 +3,13 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Sequence
-from difflib import SequenceMatcher
 
 from sakura.records.review import SEVERITIES, Finding, at_least
-from sakura.review.quotes import Span, squeeze
+from sakura.review.quotes import AROUND_LINES, Span, squeeze
 from sakura.review.threads.history import Earlier
 
-NEAR_LINES = 10
 EDITED_LINES = 25
-"""How far from its old line an edited quote is looked for. Further off, only the model can say it is the same."""
+"""How far from its old line the edited hit of a check is looked for."""
 _FILLER = frozenset("the and are but can for from has into its not that this when with".split())  # noqa: SIM905
 
 
@@ -56,45 +54,61 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
     on_line: dict[tuple[str, int], list[Finding]] = {}
     for finding in ranked(findings):
         lines = [on_line.setdefault((finding.path, line), []) for line in range(finding.line, finding.end_line + 1)]
-        if not any(same(finding, other) for others in lines for other in others):
+        # Each that the model says repeats an earlier finding stays, since it is all that ties the two together.
+        rivals = (other for others in lines for other in others if finding.id in ("", other.id))
+        if not any(same(finding, other) for other in rivals):
             for findings_there in (kept, *lines):
                 findings_there.append(finding)
     return kept
 
 
-def _closeness(new: Finding, earlier: Earlier) -> float:
-    """Score how surely `new` repeats `earlier`, or 0. `earlier` has been moved to its quote, unless that is gone."""
+def _closeness(new: Finding, earlier: Earlier, *, reworded: bool) -> float:
+    """Return 0 for different findings, and more the surer it is that the new one repeats the earlier one."""
     old = earlier.finding
+    graver = not at_least(old.severity, new.severity)
+    if graver and earlier.state == "closed":
+        return 0
     if new.id == old.id:
         return 4
     if "secret" in (new.origin, old.origin):
         return 3 if (new.origin, new.path, new.quote) == (old.origin, old.path, old.quote) else 0
-    distance = _span(old).distance(new.line)
-    if new.path != old.path or distance > EDITED_LINES:
+    if new.path != old.path:
         return 0
-    words = likeness(new.title, old.title)
+    distance = _span(old).distance(new.line)
     if earlier.gone:
-        edited = SequenceMatcher(None, squeeze(new.quote), squeeze(old.quote)).ratio() >= 0.6
-        return 1 + words if words >= 0.5 or (edited and words > 0) else 0
-    if _overlap(new, old):
-        # Quite other words on the same code are a rewording, unless they tell of something graver.
-        reworded = at_least(old.severity, new.severity) and (new.line == old.line or _span(new).holds(_span(old)))
-        return 2 + words if words > 0 or reworded else 0
-    return words if words >= 0.7 and distance <= NEAR_LINES else 0
+        # A check needs no model to say that its own hit is still there.
+        same_rule = new.origin != "model" and (new.origin, new.memory) == (old.origin, old.memory)
+        return 1 + 1 / (2 + distance) if same_rule and earlier.state == "open" and distance <= EDITED_LINES else 0
+    words = likeness(new.title, old.title)
+    if not _overlap(new, old):
+        return words if words >= 0.7 and distance <= AROUND_LINES and not earlier.disturbed else 0
+    if words >= (0.7 if earlier.disturbed else 0.4) or set(new.memory) & set(old.memory):
+        return 2 + words
+    # Quite other words on code that is as it was are a rewording, unless they tell of something graver.
+    same_lines = new.line == old.line or _span(new).holds(_span(old))
+    return 2 + words if reworded and same_lines and not (graver or earlier.disturbed or earlier.state == "fixed") else 0
 
 
-def recognise(findings: Sequence[Finding], earlier: Sequence[Earlier]) -> list[Finding]:
-    """Give each finding the id of the earlier one that it repeats, or no id. Closest pairs go first."""
+def recognise(findings: Sequence[Finding], earlier: Sequence[Earlier], *, reworded: bool = False) -> list[Finding]:
+    """Give each finding the id of the earlier one that it repeats, or no id. Closest pairs go first.
+
+    Where the code has changed, only the model's own `repeats` counts. `reworded` also pairs unlike words on unchanged
+    code. That is for after the second look, so that each of the two has been judged in its own words.
+    """
+    by_id = {old.finding.id: old for old in earlier}
+    by_path: dict[str, list[Earlier]] = {}
+    for old in earlier:
+        by_path.setdefault(old.finding.path, []).append(old)
     pairs = [
         (closeness, index, old.finding.id)
         for index, new in enumerate(findings)
-        for old in earlier
-        if (closeness := _closeness(new, old))
+        for old in (*by_path.get(new.path, ()), *([by_id[new.id]] if new.id in by_id else []))
+        if (closeness := _closeness(new, old, reworded=reworded))
     ]
     ids: dict[int, str] = {}
     for _, index, old_id in sorted(pairs, key=lambda pair: -pair[0]):
-        if index not in ids and old_id not in ids.values():
-            ids[index] = old_id
+        if index not in ids and old_id in by_id:
+            ids[index] = by_id.pop(old_id).finding.id
     return [finding.model_copy(update={"id": ids.get(index, "")}) for index, finding in enumerate(findings)]
 
 

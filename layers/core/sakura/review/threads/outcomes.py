@@ -1,65 +1,20 @@
 """Works out what became of each published finding, afresh from the pull request, so that no event counts twice."""
 
-import hashlib
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from sakura.change.collect import collect
+from sakura.change.readable import readable
 from sakura.memory.entries.credit import Outcomes
 from sakura.project import Project
 from sakura.records import Record
 from sakura.records.forge import Comment, Pull
-from sakura.records.review import Receipt
+from sakura.records.review import Receipt, Waiver
 from sakura.records.runs import Outcome
 from sakura.review.threads.following import follow
-from sakura.review.threads.history import Earlier, FindingMark, History, ReplyMark, ReviewMark, finding_of, read_history
-from sakura.review.threads.phrases import last_word, own_words, stance_of
+from sakura.review.threads.history import Earlier, History, finding_of, read_history
+from sakura.review.threads.remarks import CanWrite, Remark, remarks_in
+from sakura.review.threads.waivers import Judgements, waiver_in_replies
 from sakura.settings import Settings
-from sakura.text.lines import shorten
-from sakura.text.markdown import read_marker
-
-MOST_REASON = 500
-
-CanWrite = Callable[[str], Awaitable[bool]]
-
-
-class Remark(Record):
-    """The words of a person with write access."""
-
-    by: str
-    text: str
-    url: str
-
-
-def fingerprint(remarks: Iterable[Remark]) -> str:
-    """Return a short hash, which changes when a remark is added, edited or deleted."""
-    said = "\0".join(f"{remark.url}\0{remark.text}" for remark in remarks)
-    return hashlib.sha256(said.encode(errors="replace")).hexdigest()[:16]
-
-
-async def remarks_in(comments: Iterable[Comment], can_write: CanWrite) -> tuple[Remark, ...]:
-    """Return what people with write access said in their own words."""
-    return tuple(
-        [
-            Remark(by=comment.author.login, text=text, url=comment.url)
-            for comment in comments
-            if not comment.author.bot and not _is_sakuras(comment)
-            if (text := own_words(comment.body)) and await can_write(comment.author.login)
-        ]
-    )
-
-
-def _is_sakuras(comment: Comment) -> bool:
-    """Tell by the marker. With a personal token, `ours` is also true of what the token's owner wrote by hand."""
-    marks = (("finding", FindingMark), ("reply", ReplyMark), ("review", ReviewMark))
-    return any(read_marker(comment.body, kind, mark) for kind, mark in marks)
-
-
-async def _objector(comment: Comment, can_write: CanWrite) -> str:
-    """Return the login of someone with write access who gave the comment a thumbs-down, if anyone did."""
-    for reaction in comment.reactions:
-        if reaction.content == "-1" and not reaction.login.endswith("[bot]") and await can_write(reaction.login):
-            return reaction.login
-    return ""
 
 
 async def is_vouched_for(pull: Pull, can_write: CanWrite) -> bool:
@@ -72,18 +27,18 @@ class Reception(Record):
 
     unless_dismissed: Outcome
     replies: tuple[Remark, ...] = ()
-    thumbs_down: Remark | None = None
-    """With the reply of whoever gave it, or else with no text."""
+    waiver: Waiver | None = None
+    unjudged: bool = False
+    """No model has read the replies yet."""
 
-    def outcome(self, rejections: Mapping[str, bool]) -> Outcome:
-        """Return what became of the finding. `rejections` is a model's reading of replies, by their fingerprint."""
-        dismissal, replies = self.thumbs_down, self.replies
-        if replies and rejections.get(fingerprint(replies), last_word(reply.text for reply in replies) == "rejects"):
-            dismissal = next((reply for reply in reversed(replies) if stance_of(reply.text) == "rejects"), replies[0])
-        if dismissal is None:
+    def outcome(self, rejections: Judgements) -> Outcome:
+        """Return what became of the finding. `rejections` is the learner's reading of replies that were not judged."""
+        waiver = self.waiver
+        if self.unjudged and not (waiver and waiver.rejects):
+            waiver = waiver_in_replies(self.replies, rejections)
+        if not (waiver and waiver.rejects):
             return self.unless_dismissed
-        words = {"by": dismissal.by, "reason": shorten(dismissal.text, MOST_REASON), "url": dismissal.url}
-        return self.unless_dismissed.model_copy(update={"outcome": "dismissed", **words})
+        return self.unless_dismissed.model_copy(update={"outcome": "dismissed", **waiver.model_dump(exclude={"how"})})
 
 
 async def read_receptions(
@@ -91,7 +46,7 @@ async def read_receptions(
 ) -> list[Reception]:
     """Read how each finding was taken. `history` is followed to the head, and does not show `receipt` yet."""
     still_open = {finding.id: finding for finding in receipt.findings} if receipt else {}
-    fixed = {*history.mark.fixed, *(old.finding.id for old in history.earlier if old.gone)}
+    fixed = {old.finding.id for old in history.earlier if old.state == "fixed" or (old.mended and not receipt)}
     fixed |= {finding.id for finding in receipt.fixed} if receipt else set()
     fixed -= still_open.keys()
     if fixed and not await is_vouched_for(pull, can_write):
@@ -107,12 +62,10 @@ async def read_receptions(
             outcome = outcome.model_copy(update={"outcome": "fixed"})
         elif old.state == "closed" or pull.state != "open":
             outcome = outcome.model_copy(update={"outcome": "ignored"})
-        comments, thumbs_down = _comments_on(old, pull), None
-        replies = await remarks_in(comments[1:], can_write)
-        if comments and (login := await _objector(comments[0], can_write)):
-            theirs = (reply for reply in replies if reply.by == login)
-            thumbs_down = next(theirs, Remark(by=login, text="", url=comments[0].url))
-        receptions[old.finding.id] = Reception(unless_dismissed=outcome, replies=replies, thumbs_down=thumbs_down)
+        replies = await remarks_in(_comments_on(old, pull)[1:], can_write)
+        receptions[old.finding.id] = Reception(
+            unless_dismissed=outcome, replies=replies, waiver=old.waiver, unjudged=bool(old.unjudged)
+        )
     return list(receptions.values())
 
 
@@ -139,4 +92,4 @@ async def final_history(project: Project, pull: Pull, settings: Settings) -> His
     changes, snapshot = await project.github.pull_request(pull.number).changes(pull), project.repository.snapshot
     head = await snapshot(changes.revision)
     diffs = await collect(changes, await snapshot(changes.base), head, settings)
-    return await follow(history, head, {diff.path: diff for diff in diffs})
+    return await follow(history, readable(head, settings), {diff.path: diff for diff in diffs})
