@@ -51,6 +51,10 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text)
 
 
+def every_file(path: str, text: str) -> bool:
+    return True
+
+
 def _any_of(*clues: Clue) -> Clue:
     return lambda path, text: any(clue(path, text) for clue in clues)
 
@@ -110,7 +114,8 @@ def jvm(touched: Sequence[Touched]) -> Clue:
         _holds(names),
         _matches(r"package\s+NAME(?![\w.])", packages | starred),
         _matches(r"import\s+NAME\.\*", packages),
-        lambda path, text: in_kotlin(path, text) if not path.endswith(".java") else name_of(path)[:-5] in used,
+        lambda path, text: not used.isdisjoint((stem := name_of(path).partition(".")[0], f"{stem}Kt")),
+        lambda path, text: not path.endswith(".java") and ("JvmName" in text or in_kotlin(path, text)),
     )
 
 
@@ -121,7 +126,7 @@ def go(touched: Sequence[Touched], module_folders: set[str]) -> Clue:
     chosen = folders | module_folders if imported else folders
     return _any_of(
         lambda path, text: parent(path) in chosen or name_of(parent(path)) in imported,
-        _matches(r"/NAME[\"`]", map(name_of, folders)),
+        _matches(r"/NAME[\"`]", {*map(name_of, folders), *(name for file in touched for name in file.packages)}),
     )
 
 
@@ -132,6 +137,8 @@ def _go_imports_in_play(file: Touched) -> set[str]:
 
 def csharp(touched: Sequence[Touched]) -> Clue:
     """A `using` of which nothing is used leads to some files of its namespace, so its members matter too."""
+    if any(name.startswith("global ") for file in touched for name in file.differing):
+        return every_file
     own = {name.rpartition(".")[2] for file in touched for name in file.packages}
     usings = {word for file in touched if file.differing for name in file.imports for word in _words(name)[-1:]}
     return _any_of(

@@ -102,10 +102,6 @@ class Selection:
         return reached
 
 
-def _every_file(path: str, text: str) -> bool:
-    return True
-
-
 def _clue(
     module: str, changed: list[Touched], touched: set[str], head: Snapshot, now: _ByPath, then: _ByPath
 ) -> Clue | None:
@@ -115,7 +111,7 @@ def _clue(
         return _script_clue(touched, now, then, rebuilt=rebuilt, by_name=not changed and not rebuilt)
     # A Rust path need not name the module that it ends in, and a Swift file sees all of its module.
     if rebuilt or (changed and module in ("rust", "swift")):
-        return _every_file
+        return clues.every_file
     if module in ("c", "rust"):  # they can include any kind of file
         return clues.by_file_name(touched)
     if not changed:
@@ -125,7 +121,7 @@ def _clue(
     if module == "go":
         # The import path of a module's top folder need not end in that folder's name.
         tops = {"", *map(parent, now.build_files[module])}
-        return _every_file if any(parent(file.path) in tops for file in changed) else clues.go(changed, tops)
+        return clues.every_file if any(parent(file.path) in tops for file in changed) else clues.go(changed, tops)
     return _BY_DECLARATIONS[module](changed)
 
 
