@@ -115,3 +115,13 @@ async def test_a_model_can_neither_retire_nor_silence_what_a_guide_states(shop):
     await merge(shop, (await corrected(shop))[0])
 
     assert (await entries(shop))["log"].confidence == 0.6
+
+
+async def test_in_a_change_to_both_places_a_finding_under_the_exception_is_withheld(shop):
+    shop.repo.commit(entry_file("log", RULE, except_in=["scripts/**"]))
+    shop.answers(review=partial(bugs, memory=["log"]))
+
+    receipt = await shop.review(shop.repo.open_pull({"scripts/a.py": "a = BUG\n", "app/a.py": "print(BUG)\n"}))
+
+    assert [finding.path for finding in receipt.findings] == ["app/a.py"]
+    assert [(held.finding.path, held.entry) for held in receipt.withheld] == [("scripts/a.py", "log")]

@@ -45,7 +45,7 @@ async def examine(plan: Plan, head: Snapshot, batch: Batch, claims: Sequence[Cla
 
 
 def raise_or_withhold(plan: Plan, finding: Finding, named: str = "") -> Reading:
-    """Raise the finding, or withhold it if maintainers have dismissed its kind.
+    """Raise the finding, or withhold it if maintainers have dismissed its kind or excepted its file from its rule.
 
     `named` is the entry that says so, by the triage.
     """
@@ -54,6 +54,9 @@ def raise_or_withhold(plan: Plan, finding: Finding, named: str = "") -> Reading:
         cited = entry.name in (named, *finding.memory)
         if entry.withhold and (cited or likeness(entry.withhold, finding.title) >= 0.6):
             return Reading(withheld=(Withheld(finding=finding, entry=entry.name),))
+    rules = [entry for entry in plan.entries if entry.name in finding.memory]
+    if rules and not exempt and all(rule.excepts(finding.path) for rule in rules):
+        return Reading(withheld=(Withheld(finding=finding, entry=rules[0].name),))
     return Reading(findings=(finding,))
 
 
