@@ -125,3 +125,15 @@ async def test_in_a_change_to_both_places_a_finding_under_the_exception_is_withh
 
     assert [finding.path for finding in receipt.findings] == ["app/a.py"]
     assert [(held.finding.path, held.entry) for held in receipt.withheld] == [("scripts/a.py", "log")]
+
+
+@pytest.mark.parametrize(("reply", "places"), [("/dismiss Scripts print.", 1), ("/dismiss", 0)])
+async def test_the_reason_after_dismiss_is_learned_from(shop, reply, places):
+    shop.repo.commit(ONBOARDED)
+    shop.answers(review=partial(bugs, memory=["log"]), learn=calling(save("log", "Scripts print.")))
+    await shop.deliver(pull := shop.repo.open_pull({"scripts/a.py": "print(1)  # BUG\n"}))
+    pull.threads[0].reply(reply)
+
+    await merge(shop, pull)
+
+    assert len((await entries(shop))["log"].except_in) == places

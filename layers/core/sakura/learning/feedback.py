@@ -91,8 +91,9 @@ async def _before_a_push(project: Project, pull: Pull, comments: Sequence[Commen
 
 
 def _only_commands(remarks: Iterable[Remark]) -> bool:
-    """`/remember` has made its entry already."""
-    return all(find_command(remark.text) for remark in remarks)
+    """Whether nothing was said to learn from. `/remember` has made its entry, but `/dismiss` may give a reason."""
+    commands = (find_command(remark.text) for remark in remarks)
+    return all(command and not (command.name == "dismiss" and command.text) for command in commands)
 
 
 async def _edited_since(project: Project, pull: Pull, commit: str) -> list[EditedFile]:

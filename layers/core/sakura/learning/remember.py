@@ -17,7 +17,7 @@ from sakura.project.session import open_session
 from sakura.records import Stored
 from sakura.records.forge import Comment, Thread
 from sakura.records.runs import Job
-from sakura.review.threads.outcomes import remarks_in
+from sakura.review.threads.remarks import remarks_in
 from sakura.settings import Settings
 from sakura.storage.store import DAY
 from sakura.text.lines import shorten
