@@ -16,6 +16,7 @@ from sakura.ports.files import Snapshot
 from sakura.records.review import Finding
 from sakura.review.batches import plan_batches
 from sakura.review.code_context import with_code
+from sakura.review.intent import intent_prompt
 from sakura.review.plan import Batch, Plan
 from sakura.review.threads.rechecks import due_for_a_look
 from sakura.text.lines import shorten
@@ -48,7 +49,7 @@ async def with_batches(
     knowledge, widest = await asyncio.gather(project_knowledge(trusted, settings), context(diffs))
     documents = settings.sakura_memory.enabled and any(map(is_document, trusted.files))
     told = {"knowledge": knowledge, "documents": documents, "title": plan.title, "description": description}
-    shared = render("sakura.review", "change.jinja", **told)
+    shared = render("sakura.review", "change.jinja", intent=intent_prompt(plan.intent, settings, room // 6), **told)
     left = max(room - estimate(shared) - estimate(widest) - 200, LEAST_ROOM)
     rechecks = due_for_a_look(plan)
     batches = plan_batches(diffs, plan.graph.links, left, settings.max_review_batches)

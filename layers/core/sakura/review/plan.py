@@ -10,6 +10,7 @@ from sakura.change.diff import FileDiff
 from sakura.graph.change import ChangeGraph
 from sakura.memory.entries.entry import Entry
 from sakura.records import Record, Stored
+from sakura.records.intent import Intent
 from sakura.records.review import Dropped, Finding, Withheld
 from sakura.review.threads.history import History
 from sakura.settings import Settings
@@ -57,6 +58,7 @@ class Plan(Stored):
     """From checks, and needing no second look."""
     unchecked: dict[str, str] = Field(default_factory=dict)
     """The files that a check applies to and could not be run on, each with the reason."""
+    intent: Intent = Intent()
     shared: str = ""
     """The opening of every batch's prompt."""
     batches: tuple[Batch, ...] = ()

@@ -20,11 +20,13 @@ from sakura.project.search import agent_tools
 from sakura.project.session import open_session
 from sakura.records import Record
 from sakura.records.forge import Changes
+from sakura.records.intent import Intent
 from sakura.records.runs import Job, Run
 from sakura.review.admit import admit
 from sakura.review.context import with_batches
 from sakura.review.description.blocks import authors_text
 from sakura.review.fingerprints import unseen
+from sakura.review.intent import fetch_intent, intent_warnings
 from sakura.review.plan import Plan
 from sakura.review.reviewer import prompt_room
 from sakura.review.saved import find_plan, keep_plan
@@ -65,6 +67,7 @@ class Subject(Record):
     description: str = ""
     base_ref: str = ""
     history: History = History()
+    intent: Intent = Intent()
     warnings: tuple[str, ...] = ()
 
 
@@ -94,9 +97,10 @@ async def _prepare_pull(project: Project, run: Run, *, again: bool) -> Plan | No
     if not (admitted := await admit(project, run, again=again)):
         return None
     pull, resolved = admitted
-    changes, history, _ = await asyncio.gather(
+    changes, history, intent, _ = await asyncio.gather(
         project.pull_request(job).changes(pull),
         read_history(pull, project.github.can_write),
+        fetch_intent(project.pull_request(job), pull, resolved.settings),
         project.repository.snapshot(pull.head, whole=True),
     )
     warnings: list[str] = []
@@ -110,6 +114,7 @@ async def _prepare_pull(project: Project, run: Run, *, again: bool) -> Plan | No
         title=pull.title,
         description=authors_text(pull.body),
         base_ref=pull.base_ref,
+        intent=intent,
         history=history,
         warnings=tuple(warnings),
     )
@@ -137,9 +142,10 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
     suspects = [hit for hit in checked.findings if settings.model and checked.learned.intersection(hit.memory)]
     notes = await _notes(project, resolved, [diff.path for diff in diffs], whole=head.whole)
     notes += [*subject.warnings, *secret_warnings(diffs, settings.say)]
+    notes += intent_warnings(subject.intent, settings.say) if fresh else []
     plan = Plan(
         settings=settings,
-        **subject.model_dump(include={"title", "description", "base_ref", "trusted"}),
+        **subject.model_dump(include={"title", "description", "base_ref", "trusted", "intent"}),
         **changes.model_dump(include={"base", "head", "revision"}),
         diffs=tuple(diffs),
         fresh=tuple(diff.path for diff in fresh),
