@@ -17,6 +17,8 @@ from sakura.text.lines import lines_of, shorten
 
 MAX_FILE_BYTES = 1_000_000
 MOST_COLUMNS = 200
+MOST_NESTING = 30
+MOST_NAMESAKES = 50
 
 _IMPORTS = ("import ", "from ", "use ", "using ", "export {", "export *", "#include", "require ", "package ")
 _LISTED_NAME = re.compile(r"(?:type )?\w+(?: as \w+)?,?|(?:\w+, *)+")
@@ -34,14 +36,28 @@ class CodeFile:
 
     def enclosing(self, line: int) -> list[Definition]:
         """The definitions that hold a line, the outermost first."""
-        return [definition for definition in self.definitions if definition.first <= line <= definition.last]
+        return self._enclosing[line] if 0 <= line < len(self._enclosing) else []
+
+    @cached_property
+    def _enclosing(self) -> list[list[Definition]]:
+        chains: list[list[Definition]] = [[]] * (len(self.code) + 2)
+        for inner in self.definitions:
+            outer = [each for each in chains[inner.first] if each.last >= inner.last]
+            chains[inner.first : inner.last + 1] = [[*outer[-MOST_NESTING:], inner]] * len(inner.lines)
+        return chains
+
+    @cached_property
+    def classes(self) -> set[Definition]:
+        """The types that hold functions, and not only data."""
+        functions = (each for each in self.definitions if each.kind == "function")
+        return {outer for each in functions for outer in self.enclosing(each.named) if outer.kind == "type"}
 
     def place_of(self, line: int) -> str:
         """The names of the definitions around a line, as in `Cart.total`."""
         return ".".join(definition.name for definition in self.enclosing(line) if definition.name)
 
     def defining(self, name: str) -> list[Definition]:
-        return [definition for definition in self.definitions if definition.name.rstrip("?!") == name]
+        return [each for each in self.definitions if each.name.rstrip("?!") == name][:MOST_NAMESAKES]
 
     def uses(self, name: str) -> list[int]:
         """The lines whose code names it, other than to define or import it."""

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
 from sakura.graph.paths import name_of, parent
 
 FEW_WORDS = 32
 """Up to this many are looked for one by one. For more, it is quicker to split the text."""
 MAX_LINE = 400
+MOST_OCCURRENCES = 500
 
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256))
 _WORD = re.compile(r"\w+")
@@ -68,7 +70,7 @@ def may_define(text: str, name: str) -> bool:
 
 
 def _around(text: str, name: str) -> Iterator[tuple[str, str]]:
-    for match in _whole(name).finditer(text):
+    for match in islice(_whole(name).finditer(text), MOST_OCCURRENCES):
         before = text[max(match.start() - MAX_LINE, 0) : match.start()].rpartition("\n")[2]
         yield before, text[match.end() : match.end() + MAX_LINE].partition("\n")[0]
 

@@ -71,10 +71,11 @@ async def _check(
         warnings.append(say("No entry in use has a valid check, so nothing was checked, except for credentials."))
     elif not checked.valid:
         warnings.append(say("No entry in use has a valid check, so nothing was checked."))
+    slow = {path: say("a check took too long") for paths in checked.overran.values() for path in paths}
     files = (
         FileReceipt(path=path, status="reviewed")
-        if path in checked.paths
-        else FileReceipt(path=path, status="skipped", reason=reason or say("no check applies"))
+        if path in checked.paths and path not in slow
+        else FileReceipt(path=path, status="skipped", reason=reason or slow.get(path) or say("no check applies"))
         for path, reason in reasons.items()
     )
     return Receipt(

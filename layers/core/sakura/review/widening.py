@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from sakura.change.diff import FileDiff, Hunk, Line
 from sakura.change.kinds import is_test
-from sakura.graph.definitions import Definition
 from sakura.graph.symbols import CodeFile
 from sakura.model.tokens import estimate
 from sakura.text.lines import shorten
@@ -66,17 +65,12 @@ def _wishes(diff: FileDiff, file: CodeFile) -> Iterator[_Wish]:
         inner = around[-1]
         signed = next((each for each in reversed(around) if each.name), inner)
         yield _Wish(0, diff.path, range(signed.first, signed.opened + 1))
-        yield _Wish((4 if _holds_functions(file, inner) else 1) + later, diff.path, inner.lines)
+        yield _Wish((4 if inner in file.classes else 1) + later, diff.path, inner.lines)
         near = range(max(line.start - NEAR_LINES, inner.first), min(line.stop + NEAR_LINES, inner.last + 1))
         yield _Wish(2 + later, diff.path, near)
         # A test's outer blocks are whole suites, and a method's class adds little.
         outer = [each for each in around[:-1] if each.kind != "type" and not later]
         yield from (_Wish(3, diff.path, each.lines) for each in outer)
-
-
-def _holds_functions(file: CodeFile, definition: Definition) -> bool:
-    members = (each for each in file.definitions if each.first in definition.lines)
-    return definition.kind == "type" and any(each.kind == "function" for each in members)
 
 
 def _changed_places(diff: FileDiff) -> Iterator[range]:

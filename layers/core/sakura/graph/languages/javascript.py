@@ -19,7 +19,7 @@ _IMPORTS = [
     for word, rest in (("from", _NAME), ("import", _NAME), ("import", _ARGUMENT), ("require", _ARGUMENT))
 ]
 _MENTION = re.compile(rf"(?:require\.resolve|jest\.mock|vi\.mock|new URL){_ARGUMENT}")
-_GAP = r"(?:[\s(]|/\*[^\n]{0,200}?\*/|//[^\n]*+)*+"
+_GAP = r"(?:[\s(]++|/\*[^\n]{0,200}?\*/|//[^\n]{0,200}+){0,20}+"
 _SPECIFIERS = [
     re.compile(rf"""{word}{_GAP}["'`]([^"'`\n]++)""")
     for word in ("from", "import", r"require(?:\.resolve)?", r"\.mock", "new URL")

@@ -79,11 +79,9 @@ def _callable_around(file: CodeFile, line: int) -> Definition | None:
     named = [definition for definition in file.enclosing(line) if definition.name]
     if found := next((definition for definition in named if definition.kind != "type"), None):
         return found
-    if named and line > (inner := named[-1]).opened:
-        return (
-            None if any(each.kind == "function" and each.first in inner.lines for each in file.definitions) else inner
-        )
-    return named[-1] if named else None
+    if named and (line <= named[-1].opened or named[-1] not in file.classes):
+        return named[-1]
+    return None
 
 
 def _key(file: CodeFile, definition: Definition) -> tuple[str, str]:
