@@ -14,6 +14,8 @@ class HeldState:
     def __init__(self):
         self.items = {}
         self.clock = time.time
+        self.items_read = 0
+        """By scans and ranges."""
 
     def _live(self, scope, key):
         item, expires = self.items.get((scope, key), (None, None))
@@ -39,7 +41,15 @@ class HeldState:
 
     async def scan(self, scope, prefix=""):
         keys = sorted(key for owner, key in self.items if owner == scope and key.startswith(prefix))
-        return [item for key in keys if (item := self._live(scope, key))]
+        return self._counted([item for key in keys if (item := self._live(scope, key))])
+
+    async def between(self, scope, low, high, limit):
+        keys = sorted((key for owner, key in self.items if owner == scope and low <= key < high), reverse=True)
+        return self._counted([item for key in keys if (item := self._live(scope, key))][:limit])
+
+    def _counted(self, items):
+        self.items_read += len(items)
+        return items
 
 
 class HeldBlobs:

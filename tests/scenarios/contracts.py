@@ -53,6 +53,14 @@ class StateContract:
         assert [item.key for item in await state.scan(SHOP, "run_")] == ["run_x"]
         assert len(await state.scan(SHOP)) == 7
 
+    async def test_a_range_is_read_from_its_highest_key_which_it_leaves_out(self, state):
+        for key in "abcdefg":
+            await state.put(SHOP, key, key, over=None, keep_seconds=-5 if key in "de" else None)
+        await state.put(BLOG, "cc", "other", over=None)
+        assert [item.key for item in await state.between(SHOP, "b", "g", 9)] == ["f", "c", "b"]
+        assert [item.key for item in await state.between(SHOP, "a", "g", 2)] == ["f", "c"]
+        assert await state.between(SHOP, "g", "a", 9) == []
+
     async def test_an_expired_item_is_absent_and_can_be_created_again(self, state):
         await state.put(SHOP, "kept", "value", over=None, keep_seconds=3600)
         await state.put(SHOP, "lease", "old", over=None, keep_seconds=-5)

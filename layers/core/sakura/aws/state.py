@@ -5,6 +5,7 @@ import math
 import time
 import uuid
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from sakura.aws.clients import client
@@ -83,6 +84,20 @@ class DynamoState:
         return await asyncio.to_thread(
             lambda: [item for page in pages for row in page["Items"] if (item := _live_item(row))]
         )
+
+    async def between(self, scope: str, low: str, high: str, limit: int) -> list[Item]:
+        if low >= high:  # DynamoDB refuses such a range
+            return []
+        pages = self._dynamo.get_paginator("query").paginate(
+            TableName=self.table,
+            KeyConditionExpression="pk = :scope AND sk BETWEEN :low AND :high",
+            ExpressionAttributeValues={":scope": {"S": scope}, ":low": {"S": low}, ":high": {"S": high}},
+            ScanIndexForward=False,
+            ConsistentRead=True,
+            PaginationConfig={"PageSize": limit + 1},  # BETWEEN includes `high`
+        )
+        items = (item for page in pages for row in page["Items"] if (item := _live_item(row)) and item.key != high)
+        return await asyncio.to_thread(lambda: list(islice(items, limit)))
 
 
 def _key(scope: str, key: str) -> dict[str, Any]:

@@ -142,6 +142,11 @@ class SqliteState:
         statement = f"SELECT key, value, revision FROM items WHERE {within} AND {_LIVE} ORDER BY key"
         return [Item(*row) for row in self._run(statement, scope, prefix=prefix)]
 
+    async def between(self, scope: str, low: str, high: str, limit: int) -> list[Item]:
+        within = "key >= :low AND key < :high"
+        statement = f"SELECT key, value, revision FROM items WHERE {within} AND {_LIVE} ORDER BY key DESC LIMIT :limit"
+        return [Item(*row) for row in self._run(statement, scope, low=low, high=high, limit=limit)]
+
     def _run(self, statement: str, scope: str, **values: object) -> list[Any]:
         # In no thread: a statement takes microseconds, and tasks that never interleave never redo an update.
         with naming_refusals(self._folder):

@@ -27,6 +27,9 @@ class State(Protocol):
     async def scan(self, scope: str, prefix: str = "") -> list[Item]:
         """The items whose keys start with `prefix`, in the order of their keys."""
 
+    async def between(self, scope: str, low: str, high: str, limit: int) -> list[Item]:
+        """Up to `limit` items with `low <= key < high`, the highest key first."""
+
 
 class Blobs(Protocol):
     """Large values, kept for a limited time. Keys start with the repository's name and a slash."""

@@ -105,20 +105,36 @@ class Usage(Record):
     output_tokens: int = 0
     cost_usd: float | None = None
     """None when no call was made, or when a model's prices are unknown."""
+    priced_usd: float = 0
+    """When only some calls have prices, so that `cost_usd` is None: what those cost."""
+    priced_tokens: int = 0
+    """The tokens of those calls."""
 
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    @property
+    def known_cost(self) -> float | None:
+        """What the calls with prices cost. None if there was none."""
+        return self.priced_usd if self.priced_tokens else self.cost_usd
+
+    @property
+    def unpriced_tokens(self) -> int:
+        return self.tokens - self.priced_tokens if self.cost_usd is None else 0
+
     def __add__(self, other: "Usage") -> "Usage":
-        costs = [usage.cost_usd for usage in (self, other) if usage.model_calls or usage.tokens]
-        known = [cost for cost in costs if cost is not None]
+        parts = [usage for usage in (self, other) if usage.model_calls or usage.tokens]
+        cost = round(sum(usage.known_cost or 0 for usage in parts), 8)
+        whole = bool(parts) and all(usage.cost_usd is not None for usage in parts)
         return Usage(
             model_calls=self.model_calls + other.model_calls,
             input_tokens=self.input_tokens + other.input_tokens,
             cached_tokens=self.cached_tokens + other.cached_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
-            cost_usd=round(sum(known), 8) if known and len(known) == len(costs) else None,
+            cost_usd=cost if whole else None,
+            priced_usd=0 if whole else cost,
+            priced_tokens=0 if whole else sum(usage.tokens - usage.unpriced_tokens for usage in parts),
         )
 
 

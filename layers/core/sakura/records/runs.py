@@ -65,6 +65,8 @@ class Run(Stored):
     started_at: datetime = Field(default_factory=now)
     finished_at: datetime | None = None
     usage: Usage = Usage()
+    retried_as: str = ""
+    """The run that an admin started in this one's place."""
 
 
 class Outcome(Stored):

@@ -7,7 +7,10 @@ from pydantic import Field
 
 from sakura.records import Record, Stored, now
 from sakura.settings import Settings
-from sakura.storage.store import DAY, DEPLOYMENT, Store
+from sakura.storage.store import DAY, Store
+
+QUOTAS = "quotas"
+"""The scope of the counts that all repositories share. Every review writes here, so no setting lies beside them."""
 
 _KEEP_SECONDS = 3 * DAY
 
@@ -81,13 +84,13 @@ def task_budget(store: Store, settings: Settings, run_id: str) -> Budget:
 def daily_budgets(store: Store, settings: Settings, outsider: bool) -> list[Budget]:
     """Today's budgets, which every repository of the deployment shares."""
     say, limit = settings.say, settings.daily_tokens
-    deployment, key = replace(store, scope=DEPLOYMENT), f"quota/tokens/{now().date()}"
+    shared, key = replace(store, scope=QUOTAS), f"quota/tokens/{now().date()}"
     refusal = say("Today's quota of {limit:,} tokens (daily_tokens) is used up. It renews at 00:00 UTC.", limit=limit)
-    everyone = Budget(deployment, key, limit, refusal)
+    everyone = Budget(shared, key, limit, refusal)
     if not outsider:
         return [everyone]
     return [
-        Budget(deployment, f"{key}/outsiders", _share(settings, limit), _outsiders(settings, "daily_tokens")),
+        Budget(shared, f"{key}/outsiders", _share(settings, limit), _outsiders(settings, "daily_tokens")),
         everyone,
     ]
 

@@ -8,6 +8,7 @@ from sakura.records import now
 from sakura.records.review import Receipt, Usage
 from sakura.records.runs import Job, Run, RunStatus
 from sakura.storage.store import DAY, Store
+from sakura.storage.timeline import Timeline
 
 KEEP_SECONDS = 90 * DAY
 
@@ -16,9 +17,16 @@ KEEP_SECONDS = 90 * DAY
 class Runs:
     store: Store
 
+    @property
+    def timeline(self) -> Timeline:
+        return Timeline(self.store, KEEP_SECONDS)
+
     async def begin(self, job: Job) -> bool:
         """Log the job as running. False if it was logged before, which makes this a second try."""
-        return await self.store.create(f"run/{job.id}", Run(job=job), keep_seconds=KEEP_SECONDS)
+        run = Run(job=job)
+        first = await self.store.create(f"run/{job.id}", run, keep_seconds=KEEP_SECONDS)
+        await self.timeline.add(run if first else await self.need(job.id))
+        return first
 
     async def get(self, run: str) -> Run | None:
         return await self.store.get(f"run/{run}", Run)
@@ -36,10 +44,18 @@ class Runs:
         return sorted(runs.values(), key=lambda run: run.started_at, reverse=True)
 
     async def note(self, run: str, **fields: object) -> Run:
-        return await self._change(run, lambda old: old.model_copy(update=fields))
+        if "started_at" in fields:
+            await self.timeline.remove(await self.need(run))
+        noted = await self._change(run, lambda old: old.model_copy(update=fields))
+        if noted.status != "running" or fields.keys() & {"status", "started_at"}:
+            await self.timeline.refresh(noted)
+        return noted
 
     async def spend(self, run: str, usage: Usage) -> Run:
-        return await self._change(run, lambda old: old.model_copy(update={"usage": old.usage + usage}))
+        spent = await self._change(run, lambda old: old.model_copy(update={"usage": old.usage + usage}))
+        if spent.status != "running":
+            await self.timeline.refresh(spent)
+        return spent
 
     async def finish(self, run: str, status: RunStatus, reason: str = "") -> Run:
         return await self.note(run, status=status, reason=reason, finished_at=now())

@@ -16,6 +16,8 @@ from sakura.settings import Settings
 from sakura.text.secrets import mask
 
 DAY = 86_400
+LAST = "~"
+"""Sorts after every id and every time, and so ends a range of keys."""
 DEPLOYMENT = "deployment"
 """The scope of what belongs to no repository. A repository's name always holds a slash."""
 LEASES = "lease/"
@@ -40,6 +42,16 @@ class Store:
     async def scan[R: Stored](self, prefix: str, kind: type[R]) -> dict[str, R]:
         items = await self.state.scan(self.scope, prefix)
         return {item.key: kind.model_validate_json(item.value) for item in items}
+
+    async def descending[R: Stored](self, low: str, high: str, kind: type[R], page: int) -> AsyncIterator[R]:
+        """Yield the records with `low <= key < high`, the highest key first. They are read `page` at a time."""
+        while True:
+            items = await self.state.between(self.scope, low, high, page)
+            for item in items:
+                yield kind.model_validate_json(item.value)
+            if len(items) < page:
+                return
+            high = items[-1].key
 
     async def update[R: Stored](
         self, key: str, kind: type[R], change: Callable[[R | None], R], *, keep_seconds: float | None = None
