@@ -20,6 +20,7 @@ from sakura.text.yaml import load_yaml
 _ENGLISH = Speaker()
 _OLD_PREFIX = re.compile(r"^(strategy\.)?context[_ -]?enhancement\.", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,' \xa0\u202f]\d{3})+")
+_DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 
 
 class UnknownKey(InputError):
@@ -90,7 +91,7 @@ class Key:
         return str(value) if self.kind is str else self._as_number(str(value))
 
     def _as_number(self, text: str) -> float:
-        if _THOUSANDS.fullmatch(text):
+        if _THOUSANDS.fullmatch(text) or (self.kind is int and _DOTTED_THOUSANDS.fullmatch(text)):
             if self.name.endswith("_price"):
                 raise ValueError("a price of 1,250 may be 1.25")
             text = re.sub(r"\D", "", text)

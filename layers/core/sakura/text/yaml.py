@@ -49,6 +49,10 @@ class _Loader(yaml.CSafeLoader):
         digits = node.value.replace("_", "")
         return int(digits) if re.fullmatch(r"[-+]?\d{1,30}", digits) else node.value
 
+    def construct_fraction(self, node: yaml.ScalarNode) -> object:
+        """Leave `20.000` as text: whether it is twenty or twenty thousand depends on what it counts."""
+        return node.value if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", node.value) else self.construct_yaml_float(node)
+
     def construct_date(self, node: yaml.ScalarNode) -> object:
         try:
             return self.construct_yaml_timestamp(node)
@@ -57,6 +61,7 @@ class _Loader(yaml.CSafeLoader):
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
+_Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_fraction)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_date)
 
 
