@@ -128,3 +128,9 @@ async def test_with_no_documents_nothing_is_embedded_or_stored(store):
 def test_a_passage_that_both_kinds_like_beats_one_that_only_one_likes():
     fused = fuse(Matches({"words": 9.0, "both": 8.0}, {"meaning": 0.9, "both": 0.85, "neither": 0.2}))
     assert list(fused) == ["both", "words", "meaning"]
+
+
+async def test_a_query_that_is_about_nothing_finds_nothing_although_some_passage_is_the_nearest(store):
+    find = finder(store, DOCS, Model()).find
+    assert await find("xyzzy plugh", 5, related_only=True) == []
+    assert (await find("时区", 5, related_only=True))[0].path == "time.md"

@@ -65,7 +65,7 @@ async def search_documents(
     """Search the documents once, as a run of its own."""
     job = Job(id=f"search-{uuid.uuid4().hex}", kind="index", repository=project.name, asked=True)
     async with logged_run(project, job, settings) as session:
-        return await DocumentSearch(project, session, trusted, warnings).find(query, count)
+        return await DocumentSearch(project, session, trusted, warnings).find(query, count, related_only=True)
 
 
 @dataclass
@@ -83,12 +83,12 @@ class DocumentSearch:
         self._memory_files = self._memory_files or await list_memory_files(self.trusted, self.session.settings)
         return self._memory_files
 
-    async def find(self, query: str, count: int) -> list[Hit]:
+    async def find(self, query: str, count: int, *, related_only: bool = False) -> list[Hit]:
         self._finder = self._finder or await self._open()
         key, say = f"search-outage/{self.session.run_id}", self.session.settings.say
         if not (outage := await self.project.store.get(key, SearchOutage)):
             try:
-                return await self._finder.find(query, count)
+                return await self._finder.find(query, count, related_only=related_only)
             except SearchDown as error:
                 ours = SearchOutage(why=str(error))
                 outage = await self.project.store.update(

@@ -1,9 +1,11 @@
 """Keeps an index in step with a repository's passages, and answers queries from it."""
 
 import asyncio
+import math
 import uuid
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from itertools import batched
+from statistics import fmean
 from typing import NamedTuple
 
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_fixed
@@ -25,6 +27,7 @@ GROUP_SECONDS = 90
 WAIT_SECONDS = 30
 _LEASE_SECONDS = 180
 _GROUP = 32
+_GIBBERISH = ("qzxv wkjh", "fhqwd gads plorb", "sdlkfj oiwer mnzxc")
 
 
 class Embedder(NamedTuple):
@@ -47,8 +50,11 @@ class Finder:
         self._passages = {passage.id(embedder.model if embedder else None): passage for passage in passages}
         self._current = False
 
-    async def find(self, query: str, count: int) -> list[Hit]:
-        """The passages that match, best first. The first query brings the index up to date. Raises SearchDown."""
+    async def find(self, query: str, count: int, *, related_only: bool = False) -> list[Hit]:
+        """Return the best passages first. The first query brings the index up to date. Raises SearchDown.
+
+        With `related_only`, a query that shares no word with any passage costs one more request, and may find nothing.
+        """
         if not self._passages:
             return []
         query = query[:QUERY_CHARS]
@@ -57,7 +63,9 @@ class Finder:
             await self.update(dimensions=len(vector))
         matches = await self._index.search(self._store.scope, terms_of(query), vector, CANDIDATES)
         known = ({key: score for key, score in kind.items() if key in self._passages} for kind in matches)
-        return self._hits(Matches(*known), count)
+        matches = Matches(*known)
+        in_doubt = related_only and matches.by_vector and not matches.by_keywords
+        return [] if in_doubt and not await self._is_about(vector, matches) else self._hits(matches, count)
 
     def find_without_index(self, query: str, count: int) -> list[Hit]:
         """Search by keywords alone, which needs nothing that can be down."""
@@ -119,6 +127,15 @@ class Finder:
             raise SearchDown(f"{self._embedder.model} gave no vectors in {seconds} seconds") from error
         except ModelFailed as error:
             raise SearchDown(f"{self._embedder.model} gave no vectors: {error}") from error
+
+    async def _is_about(self, query: Sequence[float], matches: Matches) -> bool:
+        """Say whether a query is nearer to its nearest passage than to gibberish.
+
+        Some passage is always the nearest, and which cosine means "related" differs from model to model.
+        """
+        [nearest] = best(matches.by_vector, 1)
+        passage, *gibberish = await self._vectors([self._passages[nearest].in_context, *_GIBBERISH], QUERY_SECONDS)
+        return math.sumprod(query, passage) > fmean(math.sumprod(query, each) for each in gibberish)
 
     def _hits(self, matches: Matches, count: int) -> list[Hit]:
         found = ((self._passages[key], score) for key, score in best(fuse(matches), count).items())
