@@ -46,6 +46,11 @@ Parameters:
     Default: managed
     AllowedValues: [managed, classic]
     Description: Cognito's managed login, or its classic hosted pages.
+  RequireMfa:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Whether everyone who signs in to the console needs a code from an authenticator app.
   LogRetentionDays:
     Type: Number
     Default: 30
@@ -68,6 +73,7 @@ Conditions:
   HasOpenSearch: !Not [!Equals [!Ref Search, embedded]]
   HasManagedLogin: !Equals [!Ref SignInPages, managed]
   HasBedrock: !Equals [!Ref Bedrock, enabled]
+  NeedsMfa: !Equals [!Ref RequireMfa, "true"]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
 
 Globals:
@@ -618,6 +624,7 @@ Resources:
           PULL_REQUEST_MACHINE: !Ref PullRequestMachine
           ISSUE_MACHINE: !Ref IssueMachine
           SIGN_IN_PARAMETER: !Sub /${Name}/sign-in
+          USER_POOL_ID: !Ref UserPool
       Policies:
         - !Ref RepositoryAccess
         - !Ref ModelAccess
@@ -626,6 +633,9 @@ Resources:
         - Statement:
             - {Effect: Allow, Action: "secretsmanager:PutSecretValue", Resource: !GetAtt ModelsSecret.Id}
             - {Effect: Allow, Action: "states:StartExecution", Resource: [!Ref PullRequestMachine, !Ref IssueMachine]}
+            - Effect: Allow
+              Action: ["cognito-idp:AdminGetUser", "cognito-idp:AdminListGroupsForUser"]
+              Resource: !GetAtt UserPool.Arn
             - Effect: Allow
               Action: ssm:GetParameter
               Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/${Name}/sign-in
@@ -655,6 +665,8 @@ Resources:
       # The audit log names people by their address, so nobody may take one that is not theirs.
       UserAttributeUpdateSettings: {AttributesRequireVerificationBeforeUpdate: [email]}
       Policies: {PasswordPolicy: {MinimumLength: 12}}
+      MfaConfiguration: !If [NeedsMfa, "ON", "OFF"]
+      EnabledMfas: !If [NeedsMfa, [SOFTWARE_TOKEN_MFA], !Ref AWS::NoValue]
 
   SuperAdmins:
     Type: AWS::Cognito::UserPoolGroup
@@ -672,6 +684,11 @@ Resources:
       SupportedIdentityProviders: [COGNITO]
       ExplicitAuthFlows: [ALLOW_USER_SRP_AUTH, ALLOW_REFRESH_TOKEN_AUTH]
       PreventUserExistenceErrors: ENABLED
+      EnableTokenRevocation: true
+      IdTokenValidity: 10
+      AccessTokenValidity: 10
+      RefreshTokenValidity: 12
+      TokenValidityUnits: {IdToken: minutes, AccessToken: minutes, RefreshToken: hours}
       AllowedOAuthFlowsUserPoolClient: true
       AllowedOAuthFlows: [code]
       AllowedOAuthScopes: [openid, email]

@@ -20,7 +20,9 @@ def open_console(outputs: Mapping[str, str], emulator_url: str, admin_url: str) 
         CallbackURLs=[admin_url],
         LogoutURLs=[admin_url],
         ExplicitAuthFlows=[*deployed["ExplicitAuthFlows"], "ALLOW_USER_PASSWORD_AUTH"],
-        IdTokenValidity=24,
+        IdTokenValidity=24,  # `admin_token` is printed once
+        RefreshTokenValidity=24,
+        TokenValidityUnits={"IdToken": "hours", "AccessToken": "minutes", "RefreshToken": "hours"},
         **{name: value for name, value in deployed.items() if name.startswith(("AllowedOAuth", "Supported"))},
     )
     sign_in = {"client_id": client_id, "cognito_url": emulator_url, "admin_url": admin_url}

@@ -39,3 +39,15 @@ def press(scope, name):
 
 def follow(scope, name):
     scope.get_by_role("link", name=name, exact=True).click()
+
+
+def sign_in(page, console, place):
+    """Open a page of the in-process console, whose user pool asks for no password."""
+    page.goto(f"{console.url}/{place}")
+    page.locator(".welcome .primary").click()
+    expect(page.locator("main h1").first).not_to_have_text("Sakura Reviewer")
+
+
+def type_into_the_file(page, text):
+    press(page, "Edit")
+    page.get_by_label("Text", exact=True).fill(text)

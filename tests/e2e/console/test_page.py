@@ -1,39 +1,13 @@
 """The page in Chromium, against the real API in this process."""
 
-import pytest
 from playwright.sync_api import expect
 
 from sakura.records.review import FileReceipt, Finding, Receipt
-from tests.scenarios.browser import chromium, follow, open_page, press
-from tests.scenarios.console import VIEWER, console
-
-__all__ = ["console"]
+from tests.scenarios.browser import follow, open_page, press, sign_in, type_into_the_file
+from tests.scenarios.console import VIEWER
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script><b>bold</b>"
 FOLDER = "memory?repository=acme/shop"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser, console):
-    with open_page(browser) as opened:
-        yield opened
-
-
-def sign_in(page, console, place):
-    page.goto(f"{console.url}/{place}")
-    press(page, "Sign in")
-    expect(page.locator("main h1").first).not_to_have_text("Sakura Reviewer")
-
-
-def type_into_the_file(page, text):
-    press(page, "Edit")
-    page.get_by_label("Text", exact=True).fill(text)
 
 
 def test_markup_in_a_title_a_finding_or_a_memory_file_shows_as_text(page, console):
@@ -86,12 +60,12 @@ def test_an_expired_token_is_renewed_unnoticed_and_an_ended_session_loses_no_typ
     repo = console.install({".sakura/SAKURA.md": "Old\n"})
     sign_in(page, console, "config")
     page.get_by_label("Files to skip").fill("docs/**")
-    console.expired = True
+    console.cognito.ahead = 3600
     follow(page, "Memory")
     page.get_by_role("link", name="acme/shop").click()
     type_into_the_file(page, "Mine\n")
 
-    console.expired = console.unrenewable = True
+    console.cognito.ahead = 24 * 3600
     press(page, "Commit")
     with page.expect_navigation():
         press(page, "Sign in")
@@ -106,7 +80,7 @@ def test_an_expired_token_is_renewed_unnoticed_and_an_ended_session_loses_no_typ
 def test_an_answer_to_a_sign_in_that_this_tab_did_not_start_is_refused(page, console):
     page.goto(f"{console.url}?code=code&state=of-someone-else")
     expect(page.get_by_role("alert")).to_contain_text("did not work")
-    assert "/oauth2/token" not in [request.path for request in console.requests]
+    assert "/oauth2/token" not in [request.path for request in console.cognito.requests]
 
 
 def test_a_new_file_can_be_written_with_the_keyboard_alone(page, console):
@@ -146,7 +120,7 @@ def test_an_account_and_a_model_are_added_bound_to_a_role_and_tested(page, conso
 
 
 def test_a_viewer_is_offered_runs_and_statistics_alone(page, console):
-    console.user = VIEWER
+    console.cognito.at_the_keyboard = VIEWER
     console.install({})
     console.log("one", status="failed", reason="The model timed out.")
     sign_in(page, console, "runs?repository=acme/shop&run=one")

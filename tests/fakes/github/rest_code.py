@@ -31,7 +31,10 @@ def compare(call, base, head):
     fork = found(merge_base(base, head))
     status = "identical" if base is head else "ahead" if fork is base else "behind" if fork is head else "diverged"
     changes = list(diffs.compare(call.repo.objects, fork, head).values())[:300]
-    return {"status": status, "merge_base_commit": {"sha": fork.sha}, "files": list(map(shapes.changed_file, changes))}
+    shared = set(base.history())
+    commits = [{"sha": at.sha, "commit": {"message": at.message}} for at in head.history()[::-1] if at not in shared]
+    files = list(map(shapes.changed_file, changes))
+    return {"status": status, "merge_base_commit": {"sha": fork.sha}, "commits": commits[:250], "files": files}
 
 
 @route("GET {repo}/commits/{revision}", READ)

@@ -30,7 +30,8 @@ def test_a_user_outside_the_group_sees_runs_and_statistics_and_is_told_of_no_oth
 
 @pytest.mark.parametrize("use", ["access", "refresh", ""])
 def test_only_an_id_token_is_accepted(console, use):
-    assert console.call("GET", "runs", user=ADMIN | {"token_use": use}).status_code == 401
+    token = console.cognito.id_token(console.sessions[ADMIN], token_use=use)
+    assert console.call("GET", "runs", token=token).status_code == 401
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,7 @@ def test_only_an_id_token_is_accepted(console, use):
     ],
 )
 def test_the_group_is_matched_exactly_however_the_list_is_written(groups, admin):
-    assert User.of(VIEWER | {"cognito:groups": groups}).admin is admin
+    assert User.of({"token_use": "id", "sub": "someone", "cognito:groups": groups}).admin is admin
 
 
 def test_every_reference_in_the_openapi_document_leads_to_a_schema(console):

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from sakura.ports.snapshots import HeldSnapshot
 from sakura.records import now
 from sakura.settings.keys import all_keys
 from sakura.settings.layers import Layers
@@ -168,3 +169,19 @@ def test_an_azure_endpoint_keeps_its_version_and_extra_body_is_typed_as_text(con
     change(console, {"models.gpt-5.4.extra_body": '{"reasoning": {"summary": "auto"}, "store": null}'})
     assert in_effect(console).models["gpt-5.4"].extra_body == {"reasoning": {"summary": "auto"}, "store": None}
     assert "a JSON object" in change(console, {"extra_body": "flex"}).json()["message"]
+
+
+def test_a_key_of_spaces_is_no_key_and_an_account_is_neither_replaced_nor_revived_by_mistake(console):
+    form = {"base_url": console.model.url, "api_key": " "}
+    assert console.call("PUT", "accounts/default", form).json()["accounts"][0]["has_key"]
+    tries = [("team", False), ("team", True), ("team", True), ("default", True), ("team", False)]
+    statuses = [console.call("PUT", f"accounts/{name}", form | {"new": new}).status_code for name, new in tries]
+    assert statuses == [409, 200, 409, 409, 200]
+
+
+@pytest.mark.parametrize("line", ["max_task_tokens: 20.000", "max_task_tokens: 2.000.000", "ignore_paths: a, b"])
+def test_a_text_reads_the_same_in_the_console_as_in_the_settings_file(console, line):
+    key, text = line.split(": ")
+    change(console, {key: text})
+    in_file = wait_for(Layers().resolve(HeldSnapshot({".sakura/config.yml": line}))).settings
+    assert getattr(in_effect(console), key) == getattr(in_file, key) in (20_000, 2_000_000, ("a", "b"))

@@ -1,14 +1,18 @@
 """Reading and editing `.sakura/` through the API."""
 
+import asyncio
+from datetime import timedelta
 from unittest.mock import AsyncMock
 
 import pytest
 
 from sakura.errors import Unavailable
 from sakura.memory.entries.credit import Outcomes
+from sakura.records import now
 from sakura.records.events import Event
 from sakura.records.review import Finding
 from sakura.records.runs import Outcome
+from sakura.storage.audit import Audited
 from tests.fakes.github import Symlink
 from tests.scenarios.console import wait_for
 
@@ -43,6 +47,12 @@ def delete(console, path):
     return console.call("DELETE", FILE, path=path, revision=console.get(FILE, path=path)["revision"])
 
 
+async def _cut_off(*_):
+    """Stops the request as its time limit does."""
+    async with asyncio.timeout(0):
+        await asyncio.Event().wait()
+
+
 def test_creating_editing_and_deleting_are_each_one_commit_and_one_audit_record(console):
     repo, path = console.install({}), "docs/时区, and more.md"
     assert save(console, path, "One\n").status_code == 200
@@ -65,7 +75,70 @@ def test_a_commit_whose_fate_is_unknown_is_in_the_audit_log(console, monkeypatch
     monkeypatch.setattr("sakura.admin.files.commit_memory", AsyncMock(side_effect=Unavailable("no answer")))
     assert save(console, "a.md", "Mine").status_code == 502
     [record] = console.get("audit")["records"]
-    assert (record["action"], record["subject"]) == ("file.create", "a.md")
+    assert (record["action"], record["subject"], record["status"]) == ("file.create", "a.md", "failed")
+
+
+def test_a_commit_that_lands_after_the_time_out_gets_its_diff_and_its_link(console, monkeypatch):
+    repo = console.install({".sakura/a.md": "Old\n"})
+    with monkeypatch.context() as cut:
+        cut.setattr("sakura.admin.files.commit_memory", _cut_off)
+        assert edit(console, "a.md", "Mine\n").status_code == 504
+    assert console.get("audit")["records"][0]["status"] == "unconfirmed"
+
+    repo.commit({".sakura/a.md": "Mine\n"}, "chore(sakura): edit a.md in the console")
+    late = repo.head
+    repo.commit({".sakura/a.md": "Later\n"}, "Edit")
+    [record] = console.get("audit")["records"]
+    assert (record["status"], record["url"]) == ("done", f"{repo.url}/commit/{late}")
+    assert record["diff"][1:] == ["-Old", "+Mine"]
+
+
+def test_a_failed_try_is_not_given_the_commit_of_the_next_and_is_given_up_in_the_end(console, monkeypatch):
+    console.install({".sakura/a.md": "Old\n"})
+    with console.failing_commits():
+        assert delete(console, "a.md").status_code == 502
+    assert delete(console, "a.md").status_code == 200
+    monkeypatch.setattr("sakura.admin.late_commits.PATIENCE", timedelta())
+    records = console.get("audit")["records"]
+    assert [(record["status"], bool(record["url"])) for record in records] == [("done", True), ("failed", False)]
+    console.github.requests.clear()
+    assert console.get("audit")["records"] == records and console.github.requests == []
+
+
+def test_an_edit_that_the_first_release_audited_keeps_its_diff(console):
+    console.install({})
+    bare = {"version": 1, "id": "a", "at": now(), "who": "admin", "action": "file.edit", "repository": "acme/shop"}
+    whole = Audited(**bare, changes=[{"name": "a.md", "before": "Old", "after": "New"}])
+    wait_for(console.deployment.store().put(whole.key, Audited(**bare)))
+    wait_for(console.deployment.store("acme/shop").put(whole.key, whole))
+    [record] = console.get("audit")["records"]
+    assert (record["status"], record["diff"][1:]) == ("done", ["-Old", "+New"])
+
+
+def test_a_new_file_is_put_where_it_will_be_found_or_refused(console):
+    console.install({".sakura/docs/Billing/a.md": "A"})
+    placed = {
+        "rules/x": "rules/x.md",
+        "Entries/x.md": "entries/x.md",
+        "Rules/Y.md": "rules/Y.md",
+        ".Sakura/DOCS/billing/b": "docs/Billing/b.md",
+        "sakura.md": "SAKURA.md",
+        "Config.YML": "config.yml",
+    }
+    assert {typed: save(console, typed, "Use UTC.").json()["path"] for typed in placed} == placed
+    for typed in ("rules/x.txt", "entries/v1.2", "rules/config.yml"):
+        assert "End the name with .md" in save(console, typed, "Use UTC.").json()["message"]
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("體\n", "gb18030"), ("字體\n", "big5"), ("Café €\n", "cp1252")])
+def test_a_file_that_is_not_in_unicode_is_never_committed_on_a_guess(console, text, encoding):
+    repo = console.install({".sakura/a.md": text.encode(encoding)})
+    guessed = console.get(FILE, path="a.md")
+    assert edit(console, "a.md", guessed["text"] + "More\n").status_code == 422 and encoding in guessed["encodings"]
+    chosen = console.get(FILE, path="a.md", encoding=encoding)
+    form = {"path": "a.md", "text": chosen["text"] + "More\n", "revision": chosen["revision"], "encoding": encoding}
+    assert console.call("PUT", FILE, form).status_code == 200
+    assert repo.read(".sakura/a.md") == f"{text}More\n"
 
 
 def test_after_an_uninstall_the_audit_log_says_who_edited_a_file_but_not_its_text(console):

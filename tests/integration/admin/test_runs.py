@@ -1,25 +1,26 @@
 """Runs, what can be started from the console, and the statistics."""
 
 from datetime import timedelta
+from unittest.mock import AsyncMock
 
 import pytest
 
 from sakura.agent.journal import Exchange, Transcript
+from sakura.errors import Unavailable
 from sakura.model.messages import Call, ModelAnswer
 from sakura.records import Stored, now
-from sakura.records.review import FileReceipt, Finding, Receipt, Usage
-from sakura.records.runs import Outcome
-from tests.scenarios.console import wait_for
+from sakura.records.review import FileReceipt, Receipt, Usage
+from sakura.records.runs import Job, Outcome, Run
+from sakura.storage import timeline
+from sakura.storage.audit import AuditLog
+from sakura.storage.runs import Runs
+from tests.scenarios.console import finding, wait_for
 
 SHOP = "repositories/acme/shop"
 
 
-def finding(name):
-    return Finding(id=name, path="a.py", line=1, end_line=1, severity="major", title=name, body="")
-
-
-def decide(console, name, outcome, **fields):
-    kept = Outcome(number=1, finding=finding(name), outcome=outcome, **fields)
+def decide(console, name, outcome, lead=True, **fields):
+    kept = Outcome(number=1, finding=finding(name, lead=lead), outcome=outcome, **fields)
     wait_for(console.deployment.store("acme/shop").put(f"outcome/1/{name}", kept))
 
 
@@ -122,3 +123,87 @@ def test_statistics_count_reviews_that_ran_and_findings_that_were_decided(consol
     assert statistics["by_repository"] == {"acme/shop": statistics["total"]}
     assert [day["reviews"] for day in statistics["by_day"].values()] == [0, 0, 0, 0, 1, 0, 2]
     assert next(iter(statistics["by_day"].values()))["acted_on"] is None
+
+
+def test_the_acted_on_rate_is_given_for_leading_and_folded_findings_apart(console):
+    console.log("one")
+    for name, (outcome, lead) in enumerate(
+        [("fixed", True), ("open", True), ("fixed", False), *[("ignored", False)] * 3]
+    ):
+        decide(console, str(name), outcome, lead=lead)
+    total = console.get("statistics")["total"]
+    assert (total["acted_on"], total["acted_on_leading"], total["acted_on_folded"]) == (0.4, 1, 0.25)
+
+
+def test_a_call_without_a_price_erases_no_known_cost(console):
+    console.log("one")
+    for cost in (0.25, None, 0.5):
+        usage = Usage(model_calls=1, input_tokens=100, cost_usd=cost)
+        wait_for(Runs(console.deployment.store("acme/shop")).spend("one", usage))
+    total, [run] = console.get("statistics")["total"], console.get("runs")["runs"]
+    assert (total["cost"], total["tokens"], total["unpriced_tokens"]) == (0.75, 300, 100)
+    assert (run["known_cost"], run["unpriced_tokens"], run["usage"]["cost_usd"]) == (0.75, 100, None)
+
+
+def test_a_run_is_retried_once_and_a_start_that_failed_is_audited_as_failed(console, monkeypatch):
+    console.log("one", status="failed")
+    new = console.call("POST", f"{SHOP}/runs/one/retry").json()["id"]
+    assert console.call("POST", f"{SHOP}/runs/one/retry").status_code == 409
+    [old] = console.get("runs", status="failed")["runs"]
+    assert (old["retriable"], old["retried_as"]) == (False, new)
+
+    monkeypatch.setattr(type(console.cloud), "_start", AsyncMock(side_effect=Unavailable("the queue is down")))
+    console.call("POST", f"{SHOP}/memory/jobs", {"kind": "tidy"})
+    assert [record["status"] for record in console.get("audit")["records"]] == ["failed", "done"]
+
+
+def test_a_stage_that_waits_for_the_memory_pull_request_is_skipped_and_not_complete(console, repo):
+    wait_for(console.deployment.save_settings({"model": "large"}, over=0))
+    repo.protected.add("main")
+    console.call("PUT", f"{SHOP}/memory/file", {"path": "a.md", "text": "Mine"})
+    [pull] = repo.pulls.values()
+    pull.approve()
+    run = console.run_stage("init")
+    assert run["status"] == "skipped" and "approved or queued" in run["reason"]
+
+
+def log_as_the_first_release_did(console, count):
+    """One run every eight hours, each on a pull request of its own with one finding."""
+    store = console.deployment.store("acme/shop")
+
+    async def log():
+        for number in range(count):
+            at, job = now() - timedelta(hours=8 * number), Job(id=f"r{number}", kind="review", repository="acme/shop")
+            run = Run(job=job.model_copy(update={"number": number}), status="complete", started_at=at)
+            await store.put(f"run/{job.id}", run)
+            await store.put(f"outcome/{number}/f", Outcome(number=number, finding=finding("f"), raised_at=at))
+
+    wait_for(log())
+
+
+def test_every_run_of_the_first_release_is_listed_even_if_the_first_request_was_cut_off(console, monkeypatch):
+    log_as_the_first_release_did(console, 260)
+    add, left = timeline.Timeline.add, iter(range(230))
+    with monkeypatch.context() as cut:
+        cut.setattr(timeline.Timeline, "add", lambda *it: add(*it) if next(left, None) is not None else _time_out())
+        assert console.call("GET", "runs").status_code == 504
+    pages = [console.get("runs")]
+    while older := pages[-1]["older"]:
+        pages.append(console.get("runs", before=older))
+    assert [run["id"] for page in pages for run in page["runs"]] == [f"r{number}" for number in range(260)]
+
+
+async def _time_out():
+    raise TimeoutError
+
+
+def test_a_page_and_a_period_are_read_without_the_rest(console):
+    log_as_the_first_release_did(console, 260)
+    console.get("runs")
+    for _ in range(100):
+        wait_for(AuditLog(console.deployment.store(), "admin").add("job.start"))
+    state = console.deployment.state
+    for route, query, most in (("runs", {}, 55), ("statistics", {"days": 7}, 50), ("audit", {}, 30)):
+        before = state.items_read
+        console.get(route, **query)
+        assert 20 < state.items_read - before < most, route

@@ -9,7 +9,8 @@ from pydantic import Field, HttpUrl, JsonValue, SecretStr, ValidationError
 
 from sakura.admin.request import CurrentRequest, Form, new_router
 from sakura.admin.settings import changed_values, chosen_values
-from sakura.errors import InputError, NotFound
+from sakura.admin.wording import reworded
+from sakura.errors import Conflict, InputError, NotFound
 from sakura.model.accounts import BEDROCK, Endpoints, checked_headers
 from sakura.model.addresses import fit_to_show
 from sakura.model.probe import Probe, ProbedRole, probe
@@ -44,12 +45,15 @@ class AccountList(Record):
 class AccountForm(Form):
     base_url: str = Field("", max_length=500, description="Empty: the provider's own.")
     api_key: SecretStr | None = Field(
-        None, max_length=MAX_SECRET_CHARS, description="Left out: the stored key is kept. Empty: it is removed."
+        None,
+        max_length=MAX_SECRET_CHARS,
+        description="Left out, or spaces: the stored key is kept. Empty: it is removed.",
     )
     provider: ProviderName | None = Field(None, description="Left out: as stored, else openai.")
     headers: dict[str, SecretStr] | None = Field(
         None, max_length=10, description="Sent with each request. Left out: the stored ones are kept. Empty: none."
     )
+    new: bool | None = Field(None, description="true: refuse a name that is taken. false: refuse one that is not.")
 
 
 class ProbeForm(Form):
@@ -71,12 +75,18 @@ async def save_account(request: CurrentRequest, name: str, form: AccountForm) ->
         raise InputError(
             say("An account's name is at most 40 lower-case letters, digits and hyphens, as in my-gateway.")
         )
-    async with _changing(request.deployment) as accounts:
+    async with _taking_turns(request.deployment) as accounts:
+        exists = name in accounts or name == "default"
+        if form.new and exists:
+            raise Conflict(say("There is an account named {name} already. Choose another name.", name=name))
+        if form.new is False and not exists:
+            raise Conflict(say("Someone has deleted the account {name} meanwhile.", name=name))
         if name not in accounts and len(accounts) >= MAX_ACCOUNTS:
             raise InputError(say("There may be {limit} accounts. Delete one first.", limit=MAX_ACCOUNTS))
         before = accounts.get(name, Account())
         after = accounts[name] = _edited(before, form, say)
-        await request.audit.add("account.save", name, account_differences(before, after))
+        async with request.audit.recording("account.save", name, account_differences(before, after)):
+            await request.deployment.save_accounts(accounts)
     return _listed(accounts)
 
 
@@ -88,30 +98,30 @@ async def delete_account(request: CurrentRequest, name: str) -> AccountList:
     settings = build_settings(chosen_values(await request.deployment.settings()))
     if users := _served(Endpoints(await request.deployment.accounts()), settings, name):
         raise InputError(say("This account serves {models}. Choose another for them first.", models=", ".join(users)))
-    async with _changing(request.deployment) as accounts:
+    async with _taking_turns(request.deployment) as accounts:
         if (before := accounts.pop(name, None)) is None:
             raise NotFound(say("There is no account named {name}.", name=name[:80]))
-        await request.audit.add("account.delete", name, account_differences(before, Account()))
+        async with request.audit.recording("account.delete", name, account_differences(before, Account())):
+            await request.deployment.save_accounts(accounts)
     return _listed(accounts)
 
 
 @router.post("/connection-test", summary="Send a role's model one small request, through its saved account")
 async def try_connection(request: CurrentRequest, form: ProbeForm) -> Probe:
-    values = changed_values(await request.deployment.settings(), form.changes, request.say)
+    accounts = await request.deployment.accounts()
+    values = changed_values(await request.deployment.settings(), form.changes, {"default", *accounts}, request.say)
     settings = build_settings(values | {"output_language": request.say.language})
-    result = await probe(Endpoints(await request.deployment.accounts()), settings, form.role)
+    result = await probe(Endpoints(accounts), settings, form.role)
     if result.model:
         await request.audit.add("connection.test", result.model)
-    return result
+    return result.model_copy(update={"message": reworded(result.message, request.say)})
 
 
 @asynccontextmanager
-async def _changing(deployment: Deployment) -> AsyncIterator[dict[str, Account]]:
-    """Yield the accounts under a lease, and save them after. They are one secret, with no conditional write."""
+async def _taking_turns(deployment: Deployment) -> AsyncIterator[dict[str, Account]]:
+    """Yield the accounts under a lease. They are one secret, which has no conditional write."""
     async with deployment.store().lease("accounts", uuid.uuid4().hex, seconds=30):
-        accounts = await deployment.accounts()
-        yield accounts
-        await deployment.save_accounts(accounts)
+        yield await deployment.accounts()
 
 
 def _served(endpoints: Endpoints, settings: Settings, name: str) -> list[str]:
@@ -125,7 +135,8 @@ def _served(endpoints: Endpoints, settings: Settings, name: str) -> list[str]:
 
 def _edited(stored: Account, form: AccountForm, say: Speaker) -> Account:
     base_url, provider = _endpoint(form.base_url.strip(), say), form.provider or stored.provider
-    key = (stored.api_key if form.api_key is None else form.api_key) or SecretStr("")
+    keeps_key = form.api_key is None or form.api_key.get_secret_value().isspace()
+    key = (stored.api_key if keeps_key else form.api_key) or SecretStr("")
     key = SecretStr(text := key.get_secret_value().strip())
     if not (text.isascii() and text.isprintable()):
         raise InputError(say("The key holds characters that no key has. Paste it again."))
@@ -137,7 +148,7 @@ def _edited(stored: Account, form: AccountForm, say: Speaker) -> Account:
         raise InputError(say("The key and the headers may hold {limit:,} characters in all.", limit=MAX_SECRET_CHARS))
     # Otherwise whoever may edit an account could read its secrets, by pointing it at a server of their own.
     if (provider, base_url.rstrip("/")) != (stored.provider, (stored.base_url or "").rstrip("/")):
-        if stored.api_key and form.api_key is None:
+        if stored.api_key and keeps_key:
             raise InputError(say("A stored key is never sent to a new endpoint. Type the key again, or remove it."))
         if stored.headers and form.headers is None:
             raise InputError(say("Stored headers are never sent to a new endpoint. Type them again, or remove them."))

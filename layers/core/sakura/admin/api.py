@@ -14,16 +14,18 @@ from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEvent
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic_core import to_json
 
-from sakura.admin import accounts, audit, files, jobs, memory, runs, settings, statistics, transcripts
+from sakura.admin import accounts, audit, files, jobs, memory, runs, sessions, settings, statistics, transcripts
 from sakura.admin.page import HEADERS, SignIn, answer
 from sakura.admin.request import AdminRequest, User
+from sakura.admin.wording import reworded
 from sakura.aws.telemetry import about
+from sakura.aws.users import CognitoFailed
 from sakura.errors import Conflict, InputError, Later, NotFound, SakuraError
 from sakura.hosts.cloud import Cloud
 from sakura.storage.deployment import ADMINS
 from sakura.text.translation import Speaker
 
-FOR_EVERYONE = (runs, statistics)
+FOR_EVERYONE = (runs, statistics, sessions)
 FOR_ADMINS = (transcripts, jobs, memory, files, settings, accounts, audit)
 SECONDS = 27
 """Just under the time after which API Gateway would answer in our place, and say less."""
@@ -32,6 +34,7 @@ _STATUSES = {
     InputError: HTTPStatus.UNPROCESSABLE_ENTITY,
     NotFound: HTTPStatus.NOT_FOUND,
     Conflict: HTTPStatus.CONFLICT,
+    files.Overtaken: HTTPStatus.CONFLICT,
     Later: HTTPStatus.SERVICE_UNAVAILABLE,
     SakuraError: HTTPStatus.BAD_GATEWAY,
 }
@@ -45,14 +48,24 @@ def serve_api(
     user = User.of(event.request_context.authorizer.claims)
     if user is None:
         return _refusal(HTTPStatus.UNAUTHORIZED, say("Sign in, and send the ID token."))
-    api = _api(admin=user.admin)
-    api.context.update(admin=AdminRequest(user, cloud, say), sign_in=sign_in)
+
+    async def resolve() -> dict[str, Any]:
+        try:
+            current = await sessions.as_of_now(user, cloud)
+        except CognitoFailed as error:
+            message = say("Your sign-in could not be checked, so nothing was done: {why}", why=error)
+            return _refusal(HTTPStatus.SERVICE_UNAVAILABLE, message)
+        if current is None:
+            return _refusal(HTTPStatus.UNAUTHORIZED, say("This session has ended. Sign in again."))
+        api = _api(admin=current.admin)
+        api.context.update(admin=AdminRequest(current, cloud, say), sign_in=sign_in)
+        return await api.resolve_async(request, context) | {"headers": HEADERS}
+
     with about(event.request_context.request_id, step="admin"):
         try:
-            response = asyncio.run(asyncio.wait_for(api.resolve_async(request, context), SECONDS))
+            return asyncio.run(asyncio.wait_for(resolve(), SECONDS))
         except TimeoutError:
             return _refusal(HTTPStatus.GATEWAY_TIMEOUT, say("This took too long. Try again in a moment."))
-    return response | {"headers": HEADERS}
 
 
 @cache
@@ -61,15 +74,16 @@ def _api(*, admin: bool) -> APIGatewayRestResolver:
     api = APIGatewayRestResolver(enable_validation=True, strip_prefixes=["/admin"], serializer=_as_json)
     for module in (*FOR_EVERYONE, *FOR_ADMINS) if admin else FOR_EVERYONE:
         api.include_router(module.router, prefix="/api")
-    api.exception_handler(SakuraError)(_failed)
-    api.exception_handler(files.Overtaken)(_overtaken)
-    api.exception_handler(RequestValidationError)(_malformed)
+    api.exception_handler(SakuraError)(lambda error: _failed(error, api.context["admin"].say))
+    api.exception_handler(RequestValidationError)(lambda error: _malformed(error, api.context["admin"].say))
 
     @api.not_found
     def no_route(_: Exception) -> Response[object]:
         say = api.context["admin"].say
         if admin:
-            return _problem(HTTPStatus.NOT_FOUND, say("There is no such route. See openapi.json."))
+            return _problem(
+                HTTPStatus.NOT_FOUND, say("There is nothing at this address. Check the link, or the name in it.")
+            )
         return _problem(HTTPStatus.FORBIDDEN, say("Only the {group} group may do this.", group=ADMINS))
 
     @api.get("/api/openapi.json", summary="This document: the routes that are open to you")
@@ -88,20 +102,31 @@ def _api(*, admin: bool) -> APIGatewayRestResolver:
     return api
 
 
-def _failed(error: SakuraError) -> Response[object]:
+def _failed(error: SakuraError, say: Speaker) -> Response[object]:
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
-    return _problem(status, str(error))
+    message = reworded(str(error), say)
+    if isinstance(error, files.Overtaken):
+        return _problem(status, message, path=error.path, current=error.current, diff=error.diff)
+    if isinstance(error, settings.WrongSettings):
+        return _problem(status, message, fields=error.fields)
+    return _problem(status, message)
 
 
-def _overtaken(error: files.Overtaken) -> Response[object]:
-    return _problem(HTTPStatus.CONFLICT, str(error), current=error.current, diff=error.diff)
-
-
-def _malformed(error: RequestValidationError) -> Response[object]:
+def _malformed(error: RequestValidationError, say: Speaker) -> Response[object]:
     """Answer a bad request with each field and its fault, but not its value, which may be a key."""
     detail = [{name: fault[name] for name in ("loc", "type", "msg")} for fault in error.errors()[:10]]
-    message = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in detail)
+    message = " ".join(_in_words(fault["type"], str(fault["loc"][-1]), say) for fault in detail)
     return _problem(HTTPStatus.UNPROCESSABLE_ENTITY, message, detail=detail)
+
+
+def _in_words(fault: str, field: str, say: Speaker) -> str:
+    if fault == "json_invalid":
+        return say("The request is not JSON.")
+    if fault == "missing" or fault.endswith("too_short"):
+        return say("Something is needed for “{field}”.", field=field)
+    if fault.endswith("too_long"):
+        return say("What was given for “{field}” is too long.", field=field)
+    return say("What was given for “{field}” cannot be used.", field=field)
 
 
 def _problem(status: HTTPStatus, message: str, **more: object) -> Response[object]:

@@ -6,10 +6,13 @@ from typing import Annotated
 from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import AwareDatetime
 
-from sakura.admin.editing import diff_lines
+from sakura.admin.late_commits import settle
 from sakura.admin.request import CurrentRequest, new_router
+from sakura.admin.wording import reworded
 from sakura.records import Record
 from sakura.storage.audit import Audited
+from sakura.text.lines import diff_lines
+from sakura.text.translation import Speaker
 
 PAGE = 25
 
@@ -30,10 +33,12 @@ class AuditPage(Record):
 @router.get("/audit", summary="The audit log, newest first")
 async def list_audit(request: CurrentRequest, before: Annotated[AwareDatetime | None, Query()] = None) -> AuditPage:
     found = await request.audit.latest(PAGE + 1, before)
-    return AuditPage(records=list(map(_shown, found[:PAGE])), older=found[PAGE - 1].at if found[PAGE:] else None)
+    records = [_shown(record, request.say) for record in await settle(request, found[:PAGE])]
+    return AuditPage(records=records, older=found[PAGE - 1].at if found[PAGE:] else None)
 
 
-def _shown(record: Audited) -> Shown:
+def _shown(record: Audited, say: Speaker) -> Shown:
+    record = record.model_copy(update={"error": reworded(record.error, say)})
     if not (record.action.startswith("file.") and record.changes):
         return Shown(**dict(record))
     [change] = record.changes

@@ -1,22 +1,36 @@
 """The rules for a person's edit of one file in `.sakura/`, and what else it must change."""
 
-import difflib
+import codecs
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from sakura.errors import InputError
 from sakura.learning.commit import Files
 from sakura.memory.entries.collection import load_entries
 from sakura.memory.entries.entry import INDEX, is_entry_file
-from sakura.memory.folder import LESSONS, OVERVIEW, short_path
+from sakura.memory.folder import (
+    ENTRIES,
+    FOLDER,
+    LESSONS,
+    OVERVIEW,
+    REFLECTIONS,
+    TOPICS,
+    as_spelled,
+    check_path,
+    short_path,
+)
 from sakura.ports.files import Snapshot
 from sakura.ports.snapshots import HeldSnapshot
 from sakura.settings import Settings
-from sakura.text.encoding import decode, is_binary
-from sakura.text.lines import lines_of
+from sakura.text.encoding import decode, encoding_of, is_binary, is_utf8
 from sakura.text.translation import Speaker
 
 MAX_CHARS = 100_000
 MAX_BYTES = 4 * MAX_CHARS
+
+_OLD_ENCODINGS = ("gb18030", "big5", "shift_jis", "euc_kr", "cp1252", "cp1251", "iso8859-1")
+_SETTINGS = (f"{FOLDER}config.yml", f"{FOLDER}config.yaml")
+_FIXED_NAMES = (OVERVIEW, LESSONS, *_SETTINGS, *(folder.rstrip("/") for folder in (ENTRIES, REFLECTIONS, *TOPICS)))
 
 
 def limit_of(path: str, settings: Settings) -> int:
@@ -27,8 +41,23 @@ def limit_of(path: str, settings: Settings) -> int:
     )
 
 
-def diff_lines(before: str, after: str) -> tuple[str, ...]:
-    return tuple(difflib.unified_diff(lines_of(before), lines_of(after), lineterm=""))[2:]
+def place_for(snapshot: Snapshot, typed: str, say: Speaker) -> str:
+    """Return the path at which Sakura will find a new file: with `.md`, and in the letter case that is in use."""
+    if (path := as_spelled(snapshot.files, typed)) in snapshot.files:
+        return path
+    _check_place(snapshot, typed, say)
+    parts = short_path(typed if PurePosixPath(typed).suffix else f"{typed}.md").split("/")
+    if parts[0].lower() == FOLDER.rstrip("/"):
+        del parts[0]
+    files = [file for file in snapshot.files if file.startswith(FOLDER)]
+    in_use = {*files, *(str(folder) for file in files for folder in PurePosixPath(file).parents)}
+    path = FOLDER.rstrip("/")
+    for part in parts:
+        fixed = as_spelled(_FIXED_NAMES, f"{path}/{part}")
+        path = fixed if fixed in _FIXED_NAMES else as_spelled(in_use, fixed)
+    if not (path.lower().endswith(".md") or path in _SETTINGS):
+        raise InputError(say("Sakura reads Markdown files and config.yml. End the name with .md."))
+    return check_path(path)
 
 
 async def read_editable(snapshot: Snapshot, path: str, say: Speaker) -> bytes:
@@ -44,6 +73,18 @@ async def read_editable(snapshot: Snapshot, path: str, say: Speaker) -> bytes:
     if is_binary(data):
         raise InputError(say("{path} is not a text file.", path=name))
     return data
+
+
+def readings(data: bytes) -> dict[str, str]:
+    """Return the text in each encoding that it may be in, or nothing if it is Unicode, which needs no guess."""
+    guess = codecs.lookup(encoding_of(data)).name
+    if is_utf8(data) or guess.startswith(("utf-8-sig", "utf-16", "utf-32")):
+        return {}
+    found = {}
+    for encoding in (*_OLD_ENCODINGS, guess):
+        with suppress(UnicodeDecodeError):
+            found[encoding] = data.decode(encoding).replace("\r\n", "\n")
+    return found
 
 
 async def files_for(snapshot: Snapshot, path: str, text: str | None, settings: Settings, say: Speaker) -> Files:

@@ -3,13 +3,14 @@
 from typing import Literal
 
 from sakura.errors import InputError
-from sakura.memory.entries.collection import load_entries
+from sakura.memory.entries.collection import find_entry, load_entries
 from sakura.memory.entries.credit import Outcomes
 from sakura.memory.entries.entry import Entry, Evidence, parse_entry
 from sakura.memory.entries.track_record import Counts
 from sakura.memory.recall import missing_evidence, stale_entries
 from sakura.ports.files import Snapshot
 from sakura.records import Record
+from sakura.records.review import Finding
 from sakura.settings import Settings
 from sakura.storage.store import Store
 
@@ -28,6 +29,8 @@ class EntryFacts(Record):
     """As the next memory commit will leave it, like `record`."""
     record: Counts = Counts()
     """What people did with the findings that cited it."""
+    open_findings: int = 0
+    """How many that cite it are still open, and so are not in `record`."""
     learned: bool = False
     author: str = ""
     paths: tuple[str, ...] = ()
@@ -46,6 +49,9 @@ async def entry_facts(store: Store, snapshot: Snapshot, path: str, text: str, se
         standing=_standing(entry, settings, stale=bool(gone) and gone.issuperset(entry.evidence)),
         confidence=credited.confidence,
         record=credited.track_record.counts if credited.track_record else Counts(),
+        open_findings=sum(
+            _cites(each.finding, entry) for each in await Outcomes(store).all() if each.outcome == "open"
+        ),
         learned=entry.learned,
         author=entry.author,
         paths=entry.paths,
@@ -60,6 +66,10 @@ async def standings(snapshot: Snapshot, settings: Settings) -> dict[str, EntrySt
     stale = await stale_entries(loaded.entries, snapshot)
     found = {entry.file: _standing(entry, settings, stale=entry in stale) for entry in loaded.entries}
     return found | {broken.path: "broken" for broken in loaded.broken}
+
+
+def _cites(finding: Finding, entry: Entry) -> bool:
+    return any(find_entry([entry], name) for name in finding.memory)
 
 
 def _standing(entry: Entry, settings: Settings, *, stale: bool) -> EntryState:

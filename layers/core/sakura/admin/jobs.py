@@ -6,10 +6,12 @@ from typing import Literal
 from sakura.admin.request import AdminRequest, CurrentRequest, Form, new_router
 from sakura.admin.runs import RETRIABLE, RunLine, find_run
 from sakura.errors import Conflict
+from sakura.learning.edits import RunCommits, commits_of
 from sakura.records import Stored
 from sakura.records.runs import Job
 from sakura.storage.runs import KEEP_SECONDS, Runs
 from sakura.storage.store import Store
+from sakura.text.translation import Speaker
 
 Stage = Literal["init", "consolidate", "extract", "tidy"]
 router = new_router()
@@ -28,6 +30,8 @@ class Started(Stored):
 @router.post("/repositories/<owner>/<repo>/runs/<run>/retry", summary="Run it again, as a new run", status_code=202)
 async def retry(request: CurrentRequest, owner: str, repo: str, run: str) -> RunLine:
     say, earlier = request.say, await find_run(request, owner, repo, run)
+    if earlier.retried_as:
+        raise Conflict(say("This run has been retried already. Load the page again to see the new one."))
     if earlier.status not in RETRIABLE:
         raise Conflict(say("This run is complete or still running, so there is nothing to retry."))
     job = earlier.job
@@ -35,24 +39,32 @@ async def retry(request: CurrentRequest, owner: str, repo: str, run: str) -> Run
     # A review reads whatever the head is now. `sender` stays, so a retry lends no one write access.
     fresh = {"id": _new_id(), "asked": True, "installation": installed.installation}
     job = job.model_copy(update=fresh | ({"head": None} if job.kind == "review" else {}))
-    await request.audit.add("run.retry", run, repository=job.repository, run=job.id)
-    return await _start(request, job, title=earlier.title, url=earlier.url)
+    async with request.audit.recording("run.retry", run, repository=job.repository, run=job.id):
+        started = await _start(request, job, title=earlier.title, url=earlier.url)
+    await Runs(request.deployment.store(job.repository)).note(run, retried_as=job.id)
+    return started
 
 
 @router.post("/repositories/<owner>/<repo>/memory/jobs", summary="Start a stage of the memory cycle", status_code=202)
 async def start_stage(request: CurrentRequest, owner: str, repo: str, form: StageForm) -> RunLine:
     installed = await request.repository(owner, repo)
     job = Job(id=_new_id(), kind=form.kind, repository=installed.name, installation=installed.installation, asked=True)
-    await request.audit.add("job.start", job.kind, repository=job.repository, run=job.id)
-    started = await _start(request, job)
+    async with request.audit.recording("job.start", job.kind, repository=job.repository, run=job.id):
+        started = await _start(request, job)
     store = request.deployment.store(job.repository)
     await store.put(f"console/{job.kind}", Started(run=job.id), keep_seconds=KEEP_SECONDS)
     return started
 
 
-async def last_started(store: Store) -> list[RunLine]:
+@router.get("/repositories/<owner>/<repo>/runs/<run>/commits", summary="What a run changed in .sakura/")
+async def show_commits(request: CurrentRequest, owner: str, repo: str, run: str) -> RunCommits:
+    job = (await find_run(request, owner, repo, run)).job
+    return await commits_of(request.deployment.store(job.repository), job.id)
+
+
+async def last_started(store: Store, say: Speaker) -> list[RunLine]:
     runs = [await Runs(store).get(started.run) for started in (await store.scan("console/", Started)).values()]
-    return [RunLine.of(run) for run in runs if run]
+    return [RunLine.of(run, say) for run in runs if run]
 
 
 async def _start(request: AdminRequest, job: Job, **known: str) -> RunLine:
@@ -65,7 +77,7 @@ async def _start(request: AdminRequest, job: Job, **known: str) -> RunLine:
     except BaseException:
         await runs.finish(job.id, "failed", "the job could not be started; the admin function's log says why")
         raise
-    return RunLine.of(await runs.need(job.id))
+    return RunLine.of(await runs.need(job.id), request.say)
 
 
 def _new_id() -> str:

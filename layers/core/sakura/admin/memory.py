@@ -10,6 +10,7 @@ from sakura.admin.entries import EntryState, standings
 from sakura.admin.jobs import last_started
 from sakura.admin.request import AdminRequest, CurrentRequest, Form, new_router
 from sakura.admin.runs import RunLine
+from sakura.admin.wording import reworded
 from sakura.errors import SakuraError
 from sakura.learning.commit import read_memory
 from sakura.learning.initialise import is_started
@@ -56,6 +57,7 @@ class FileLine(Record):
 
 
 class Folder(Record):
+    repository_url: str
     enabled: bool
     initialised: bool
     files: list[FileLine]
@@ -98,7 +100,7 @@ async def show_folder(
     async with request.cloud.open_project((await request.repository(owner, repo)).name) as project:
         settings = (await project.trusted()).settings
         view = await read_memory(project.memory, settings)
-        standing = await standings(view.snapshot, settings)
+        standing, about = await asyncio.gather(standings(view.snapshot, settings), project.repository.about())
     paths, memory = _in_folder(view.snapshot), settings.sakura_memory
     wanted = [path for path in paths if containing.strip().casefold() in short_path(path).casefold()]
     shown = [path for path in wanted if not is_reflection(path)][:SHOWN_FILES]
@@ -106,6 +108,7 @@ async def show_folder(
     tally = await Ledger(project.store).tally(paths, memory)
     folding, extraction = memory.consolidation, memory.knowledge_extraction
     return Folder(
+        repository_url=about.url,
         enabled=memory.enabled,
         initialised=is_started(paths),
         files=[FileLine(path=short_path(path), standing=standing.get(path)) for path in shown],
@@ -115,7 +118,7 @@ async def show_folder(
         frozen=view.frozen,
         until_consolidation=max(folding.interval - tally.since_consolidation, 0) if folding.enabled else None,
         until_extraction=max(extraction.min_reflections - tally.since_extraction, 0) if extraction.enabled else None,
-        jobs=await last_started(project.store),
+        jobs=await last_started(project.store, request.say),
     )
 
 
@@ -125,7 +128,8 @@ async def search(request: CurrentRequest, owner: str, repo: str, form: SearchFor
     async with request.cloud.open_project((await request.repository(owner, repo)).name) as project:
         trusted, resolved = await project.trusted()
         hits = await search_documents(project, trusted, resolved.settings, form.query, RESULTS, warnings)
-    return Found(results=[hit.model_copy(update={"path": short_path(hit.path)}) for hit in hits], warnings=warnings)
+    results = [hit.model_copy(update={"path": short_path(hit.path)}) for hit in hits]
+    return Found(results=results, warnings=[reworded(warning, request.say) for warning in warnings])
 
 
 async def _look_into(request: AdminRequest, installed: Installed) -> RepositoryLine:
@@ -134,7 +138,7 @@ async def _look_into(request: AdminRequest, installed: Installed) -> RepositoryL
         async with request.cloud.open_project(installed.name) as project:
             paths = _in_folder((await project.memory.read()).snapshot)
     except SakuraError as error:
-        return RepositoryLine(name=installed.name, allowed=installed.allowed, problem=str(error))
+        return RepositoryLine(name=installed.name, allowed=installed.allowed, problem=reworded(str(error), request.say))
     return RepositoryLine(
         name=installed.name,
         allowed=installed.allowed,

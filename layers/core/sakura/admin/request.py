@@ -31,6 +31,12 @@ class Form(Record):
 class User:
     name: str
     admin: bool
+    username: str
+    """The user pool's name for them."""
+    session: str
+    """The same in every token that comes from one sign-in."""
+    client: str
+    """The app client that they signed in through."""
 
     @classmethod
     def of(cls, claims: Mapping[str, Any]) -> Self | None:
@@ -39,7 +45,15 @@ class User:
             return None
         # A list arrives as one string: `a,b` or `[a b]`.
         groups = re.split(r"[\[\]\s,]+", str(claims.get("cognito:groups", "")))
-        return cls(claims.get("email") or claims.get("cognito:username") or claims["sub"], ADMINS in groups)
+        username = claims.get("cognito:username") or claims.get("sub") or claims["email"]
+        return cls(
+            name=claims.get("email") or username,
+            admin=ADMINS in groups,
+            username=username,
+            # Only a client with token revocation switched on gives `origin_jti`.
+            session=claims.get("origin_jti") or f"{username}/{claims.get('auth_time')}",
+            client=claims.get("aud", ""),
+        )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The deployment's settings, described from their model so that a new one needs no change here."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Literal
 
@@ -62,6 +62,13 @@ class SettingsForm(Form):
     changes: dict[str, JsonValue] = Field(max_length=500, description="By dotted key. null restores the default.")
 
 
+class WrongSettings(InputError):
+    def __init__(self, fields: dict[str, str]) -> None:
+        super().__init__(shorten("; ".join(fields.values()), 2000))
+        self.fields = fields
+        """What is wrong, by the key as it was sent."""
+
+
 @router.get("/settings", summary="Every setting, with its help and its value")
 async def show_settings(request: CurrentRequest) -> Configuration:
     return _configuration(await request.deployment.settings())
@@ -70,8 +77,8 @@ async def show_settings(request: CurrentRequest) -> Configuration:
 @router.put("/settings", summary="Change settings, all or none. They apply from the next run")
 async def save_settings(request: CurrentRequest, form: SettingsForm) -> Configuration:
     stored = await request.deployment.settings()
-    before, after = chosen_values(stored), changed_values(stored, form.changes, request.say)
-    _require_accounts(after, before, {"default", *await request.deployment.accounts()}, request.say)
+    accounts = {"default", *await request.deployment.accounts()}
+    before, after = chosen_values(stored), changed_values(stored, form.changes, accounts, request.say)
     if changes := setting_differences(before, after):
         async with request.audit.recording("settings.change", changes=changes):
             stored = await request.deployment.save_settings(after, over=form.revision)
@@ -88,31 +95,39 @@ def chosen_values(stored: StoredSettings) -> dict[str, JsonValue]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def changed_values(stored: StoredSettings, changes: Mapping[str, JsonValue], say: Speaker) -> dict[str, JsonValue]:
-    """The stored settings with the changes applied. Raises InputError for an unknown key or a wrong value."""
-    values = chosen_values(stored)
+def changed_values(
+    stored: StoredSettings, changes: Mapping[str, JsonValue], accounts: Collection[str], say: Speaker
+) -> dict[str, JsonValue]:
+    """The stored settings with the changes applied. Raises WrongSettings, which names every wrong one."""
+    values, wrong = chosen_values(stored), dict[str, str]()
     for name, typed in flatten(changes).items():
-        key = find_key(name, say)
-        value = None if typed in (None, "") else to_jsonable_python(key.read(typed, say))
-        if value is None or value == _default(key.name):
-            values.pop(key.name, None)
-        else:
-            values[key.name] = value
+        try:
+            key = find_key(name, say)
+            value = None if typed in (None, "") else to_jsonable_python(key.read(typed, say))
+            if value is None or value == _default(key.name):
+                values.pop(key.name, None)
+            elif value != values.get(key.name):
+                _check(key.name, value, accounts, say)
+                values[key.name] = value
+        except InputError as error:
+            wrong[name] = str(error)
+    if wrong:
+        raise WrongSettings(wrong)
     if len(str(values).encode()) > MAX_BYTES:
         raise InputError(say("The settings may hold {limit:,} bytes in all.", limit=MAX_BYTES))
-    for pattern in build_settings(values).ignore_paths:
-        if not usable(pattern):
-            shown = shorten(pattern, 80)
-            raise InputError(say("ignore_paths: {pattern} is not a pattern that can be used", pattern=shown))
     return values
 
 
-def _require_accounts(
-    after: Mapping[str, JsonValue], before: Mapping[str, JsonValue], accounts: set[str], say: Speaker
-) -> None:
-    for key, value in after.items():
-        if key.endswith(".account") and value != before.get(key) and value not in accounts:
-            raise InputError(say("There is no account named {name}.", name=shorten(str(value), 80)))
+def _check(key: str, value: JsonValue, accounts: Collection[str], say: Speaker) -> None:
+    """Refuse a value of the right kind that could never match anything."""
+    for item in map(str, value if isinstance(value, list) else [value]):
+        shown = shorten(item, 80)
+        if key.endswith(".account") and item not in accounts:
+            raise InputError(say("There is no account named {name}.", name=shown))
+        if key == "ignore_paths" and not usable(item):
+            raise InputError(say("ignore_paths: {pattern} is not a pattern that can be used", pattern=shown))
+        if key == "allowed_accounts" and not re.fullmatch(r"@?[\w-]+", item, re.ASCII):
+            raise InputError(say("allowed_accounts: {name} is not the login of a user or an organisation", name=shown))
 
 
 def _configuration(stored: StoredSettings) -> Configuration:

@@ -72,6 +72,10 @@ class GitHubRepository:
                 self._writers[key] = bool(login) and await self._permission(login) in ("admin", "maintain", "write")
             return self._writers[key]
 
+    async def subjects(self, after: str, head: str) -> dict[str, str]:
+        compared = await self._remote.client.get(self._remote.path(f"compare/{after}...{head}"))
+        return {commit["sha"]: commit["commit"]["message"].partition("\n")[0] for commit in compared["commits"]}
+
     async def merged(self, count: int) -> list[int]:
         found: list[Json] = []
         pages = self._remote.client.pages(self._remote.path("pulls"), state="closed", sort="updated", direction="desc")

@@ -10,11 +10,13 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 from sakura.aws.blobs import S3Blobs
+from sakura.aws.clients import client as aws_client
 from sakura.aws.executions import StateMachine
 from sakura.aws.opensearch import OpenSearchIndex
 from sakura.aws.queues import enqueue
 from sakura.aws.secrets import AwsSecret
 from sakura.aws.state import DynamoState
+from sakura.aws.users import UserPool
 from sakura.errors import NotFound
 from sakura.github.app import App
 from sakura.github.auth import AppAuth
@@ -61,6 +63,10 @@ class Cloud:
     def index(self) -> Index:
         endpoint = self.environment.get("SEARCH_ENDPOINT")
         return OpenSearchIndex(endpoint) if endpoint else EmbeddedIndex(self.deployment.blobs)
+
+    @cached_property
+    def users(self) -> UserPool:
+        return UserPool(self.environment["USER_POOL_ID"], aws_client("cognito-idp"))
 
     @property
     def dispatch(self) -> Dispatch:

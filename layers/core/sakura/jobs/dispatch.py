@@ -11,6 +11,7 @@ from sakura.records.runs import Job, JobKind, Run
 from sakura.review.talk.usage import is_in_place
 from sakura.review.threads.commands import NAMES, Command, find_command, find_near_miss, is_only_a_command, mentions
 from sakura.settings.layers import Layers
+from sakura.storage.audit import audit_texts
 from sakura.storage.deployment import APP_OWNER, Deployment, Installed, served_accounts
 from sakura.storage.runs import Runs
 
@@ -84,6 +85,7 @@ class Dispatch:
                 # Running jobs stop at their next step. The name goes last: until then, a second try finds it.
                 await self.deployment.register(repository.model_copy(update={"erasing": True}))
                 await self.deployment.store(repository.name).erase()
+                await audit_texts(self.deployment.store(), repository.name).erase()
                 await self.index.drop(repository.name)
                 await self.deployment.unregister(repository.name)
 

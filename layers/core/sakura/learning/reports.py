@@ -34,7 +34,7 @@ class Report(Stored):
 
     @property
     def status(self) -> RunStatus:
-        statuses = {note.status for note in self.notes.values()}
+        statuses = {note.status for note in self.notes.values()} - {"skipped"}
         return "partial" if len(statuses) > 1 else next(iter(statuses), "skipped")
 
     @property
@@ -61,7 +61,8 @@ async def perform(project: Project, job: Job, settings: Settings, name: str, tas
     if (done := report.notes.get(name)) and done.status != "failed":
         return
     try:
-        note = Note(text=await task(project, job, settings))
+        text = await task(project, job, settings)
+        note = Note(text=text, status="skipped" if text == FROZEN else "complete")
     except PartlyDone as error:
         note = Note(text=str(error), status="partial")
     except (ModelFailed, SearchDown) as error:

@@ -4,12 +4,14 @@ One job runs at a time in a repository: `begin` takes a lease, each step renews 
 """
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial, wraps
 
 from sakura.learning import reflect, tidy
 from sakura.learning.backlog import TEACHING, catch_up
 from sakura.learning.commit import read_memory
 from sakura.learning.consolidate import Consolidation
+from sakura.learning.edits import NotedCommits
 from sakura.learning.extract import Extraction
 from sakura.learning.initialise import start_folder
 from sakura.learning.lease import release_lease, renewing
@@ -35,7 +37,7 @@ def _leased(step: Work, *, first: bool = False) -> MemoryStep:
                 key = f"runs/{job.id}/settings.json"
                 if first or (settings := await project.store.load(key, Settings)) is None:
                     await project.store.save(key, settings := (await project.trusted()).settings)
-                await step(project, job, settings)
+                await step(replace(project, memory=NotedCommits(project.memory, project.store, job.id)), job, settings)
 
     return leased
 

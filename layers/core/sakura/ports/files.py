@@ -59,6 +59,11 @@ class Commit(NamedTuple):
     url: str = ""
     """Where the commit's files are shown, as `{url}/{path}`. Empty for a working tree."""
 
+    @property
+    def page(self) -> str:
+        """Where the commit itself is shown, with its diff."""
+        return "/commit/".join(self.url.rsplit("/blob/", 1))
+
 
 class MemoryCommits(Protocol):
     async def read(self, *, propose: bool = False) -> MemoryView: ...

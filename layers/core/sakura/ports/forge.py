@@ -88,5 +88,8 @@ class Forge(Protocol):
 
     async def can_write(self, login: str) -> bool: ...
 
+    async def subjects(self, after: str, head: str) -> dict[str, str]:
+        """The first line of each commit that `head` has and `after` lacks, by its id: the oldest, up to 250."""
+
     async def merged(self, count: int) -> list[int]:
         """The numbers of the last merged pull requests, newest first."""

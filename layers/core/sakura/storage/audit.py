@@ -1,21 +1,22 @@
 """The audit log: who changed or started what, in the console or with `sakura setup`. It holds no secret."""
 
+import asyncio
 import uuid
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue
 from pydantic_core import to_jsonable_python
 
-from sakura.errors import SakuraError, Unavailable
+from sakura.errors import ForgeError, SakuraError
 from sakura.records import Record, Stored, now
 from sakura.settings import Account
 from sakura.settings.keys import find_key
-from sakura.storage.store import Store
+from sakura.storage.store import LAST, Store
 from sakura.text.lines import shorten
 
 SETUP = "sakura setup"
@@ -45,6 +46,16 @@ class Difference(Record):
     after: JsonValue = None
 
 
+class AwaitedCommit(Record):
+    """How to know a commit that was sent to GitHub, should it land after the answer was given up on."""
+
+    after: str
+    """The commit that the change was made on top of."""
+    subject: str
+    blob: str | None
+    """Git's id for the file's new content. None: it is deleted."""
+
+
 class Audited(Stored):
     id: str = Field(default_factory=lambda: uuid.uuid4().hex[:8])
     at: datetime = Field(default_factory=now)
@@ -57,6 +68,12 @@ class Audited(Stored):
     """The run that was started."""
     url: str = ""
     """The commit that was made."""
+    status: Literal["done", "unconfirmed", "failed"] = "done"
+    error: str = ""
+    """Why it failed."""
+    awaited: AwaitedCommit | None = None
+    texts_apart: bool = False
+    """`changes` are in the repository's audit scope. An earlier release kept them in the repository's own."""
 
     @property
     def key(self) -> str:
@@ -77,40 +94,85 @@ class AuditLog:
     @asynccontextmanager
     async def recording(
         self, action: Action, subject: str = "", changes: Sequence[Difference] = (), **where: str
-    ) -> AsyncIterator[Audited]:
-        """Record a change before it is made, so that no crash hides it. A refused change's record is withdrawn."""
-        record = await self.add(action, subject, changes, **where)
+    ) -> AsyncIterator["Recording"]:
+        """Record a change before it is made, so that no crash hides it, and then how it went.
+
+        A change that Sakura itself refuses leaves no record. One that is cut off stays unconfirmed.
+        """
+        record = Audited(who=self.who, action=action, subject=subject, changes=tuple(changes), **where)
+        recording = Recording(self, record)
+        await recording.note(status="unconfirmed")
         try:
-            yield record
-        except SakuraError as error:
-            if not isinstance(error, Unavailable):
-                await self.withdraw(record)
+            yield recording
+        except TimeoutError:
             raise
+        except Exception as error:
+            ours = isinstance(error, SakuraError)
+            if ours and not isinstance(error, ForgeError):
+                await recording.withdraw()
+            else:
+                await recording.note(status="failed", error=shorten(str(error), 500) if ours else type(error).__name__)
+            raise
+        if not recording.withdrawn:
+            await recording.note(status="done", awaited=None)
 
     async def keep(self, record: Audited) -> None:
-        """Store a record. What changed in a repository goes with that repository's data, which an uninstall erases."""
+        """Store a record. A repository's texts are kept apart, where an uninstall erases them."""
         if record.repository and record.changes:
-            await replace(self.store, scope=record.repository).put(
-                record.key, record, keep_seconds=KEEP.total_seconds()
-            )
+            record = record.model_copy(update={"texts_apart": True})
+            await audit_texts(self.store, record.repository).put(record.key, record, keep_seconds=KEEP.total_seconds())
             record = record.model_copy(update={"changes": ()})
         await self.store.put(record.key, record, keep_seconds=KEEP.total_seconds())
 
     async def withdraw(self, record: Audited) -> None:
         await self.store.delete(record.key)
+        if record.repository:
+            await audit_texts(self.store, record.repository).delete(record.key)
 
     async def latest(self, count: int, before: datetime | None = None) -> list[Audited]:
         """The last `count` records, newest first."""
         found: list[Audited] = []
-        for month in _months():
-            if len(found) < count and (before is None or month < before):
-                records = await self.store.scan(f"audit/{month:%Y-%m}", Audited)
-                found += [record for record in reversed(records.values()) if before is None or record.at < before]
-        return [await self._whole(record) for record in found[:count]]
+        async for record in self.store.descending(
+            "audit/", _key_at(before) if before else f"audit/{LAST}", Audited, count
+        ):
+            found.append(record)
+            if len(found) == count:
+                break
+        return await asyncio.gather(*map(self._whole, found))
+
+    async def commits_since(self, moment: datetime) -> set[str]:
+        """The addresses of the commits that the records since then are known to have made."""
+        return {record.url async for record in self.store.descending(_key_at(moment), f"audit/{LAST}", Audited, 500)}
 
     async def _whole(self, record: Audited) -> Audited:
-        whole = record.repository and await replace(self.store, scope=record.repository).get(record.key, Audited)
-        return whole or record
+        if not record.action.startswith("file."):
+            return record
+        name = record.repository
+        texts = audit_texts(self.store, name) if record.texts_apart else replace(self.store, scope=name)
+        whole = await texts.get(record.key, Audited)
+        return record.model_copy(update={"changes": whole.changes}) if whole else record
+
+
+@dataclass
+class Recording:
+    """The record of a change that is under way."""
+
+    log: AuditLog
+    record: Audited
+    withdrawn: bool = False
+
+    async def note(self, **fields: object) -> None:
+        self.record = self.record.model_copy(update=fields)
+        await self.log.keep(self.record)
+
+    async def withdraw(self) -> None:
+        self.withdrawn = True
+        await self.log.withdraw(self.record)
+
+
+def audit_texts(store: Store, repository: str) -> Store:
+    """Where the texts of a repository's edited files are kept. The name has no slash, so it is no repository's."""
+    return replace(store, scope=f"audit:{repository.replace('/', ':')}")
 
 
 def text_difference(name: str, before: str | None, after: str | None) -> Difference:
@@ -154,10 +216,5 @@ def shown_url(account: Account) -> str:
     return url._replace(netloc=url.netloc.rpartition("@")[2], query=version, fragment="").geturl()
 
 
-def _months() -> Iterator[datetime]:
-    """When each month of the log began, the latest first."""
-    moment = now()
-    oldest = moment - KEEP
-    while moment > oldest:
-        yield (moment := moment.replace(day=1, hour=0, minute=0, second=0, microsecond=0))
-        moment -= timedelta(seconds=1)
+def _key_at(moment: datetime) -> str:
+    return f"audit/{moment.astimezone(UTC).isoformat()}"

@@ -12,6 +12,23 @@ export function here() {
   return { page, parameters: Object.fromEntries(new URLSearchParams(location.search)) };
 }
 
+/** Notes a change of the view in the address, without drawing the page again or adding to the history. */
+export function amend(changes) {
+  const { page, parameters } = here();
+  history.replaceState(history.state, "", address(page, { ...parameters, ...changes }));
+}
+
+const LISTS = "sakura.list.";
+
+/** The address of a list as it was last left, with its filters and its pages. */
+export const lastList = (page) => sessionStorage.getItem(LISTS + page) ?? address(page);
+
+/** Makes `list` the one that `lastList` leads back to, once a link in it is followed. */
+export function remembered(page, list) {
+  list.addEventListener("click", () => sessionStorage.setItem(LISTS + page, location.pathname + location.search));
+  return list;
+}
+
 export function go(to) {
   if (to !== location.pathname + location.search) history.pushState(null, "", to);
   dispatchEvent(new Event("popstate"));

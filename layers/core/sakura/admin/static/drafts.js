@@ -11,3 +11,9 @@ export function draft(name) {
 }
 
 export const hasDrafts = () => Object.keys(sessionStorage).some((key) => key.startsWith(PREFIX));
+
+const warn = (event) => hasDrafts() && event.preventDefault();
+addEventListener("beforeunload", warn); // drafts end with the tab
+
+/** For leaving in a way that comes back to this tab, where the drafts will still be. */
+export const leaveQuietly = () => removeEventListener("beforeunload", warn);

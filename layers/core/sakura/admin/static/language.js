@@ -1,5 +1,7 @@
 // Words, numbers and times in the reader's language. English is written in the code; zh-CN.json holds the rest.
 
+import { leaveQuietly } from "./drafts.js";
+
 const preferred = localStorage.getItem("sakura.language") ?? navigator.language;
 export const language = preferred.toLowerCase().startsWith("zh") ? "zh-CN" : "en";
 
@@ -12,6 +14,7 @@ export function t(english, values = {}) {
 
 export function switchLanguage() {
   localStorage.setItem("sakura.language", language === "en" ? "zh-CN" : "en");
+  leaveQuietly();
   location.reload();
 }
 
@@ -25,6 +28,9 @@ export function dollars(value) {
   const digits = value > 0 && value < 0.1 ? { minimumSignificantDigits: 2, maximumSignificantDigits: 2 } : {};
   return number(value, { style: "currency", currency: "USD", currencyDisplay: "narrowSymbol", ...digits });
 }
+
+/** A cost that is known only in part is a lower bound. */
+export const atLeast = (known, unpriced) => (known !== null && unpriced ? "≥ " : "") + dollars(known);
 
 export function duration(value) {
   if (value == null) return "–";

@@ -1,10 +1,11 @@
 // Signs in, draws the frame, and shows the page that the address names.
 
 import { address, go, here } from "./address.js";
+import { post } from "./api.js";
 import { blossom, fill, h, icon } from "./dom.js";
 import { hasDrafts } from "./drafts.js";
 import { language, switchLanguage, t } from "./language.js";
-import { finishSignIn, signIn, signOut, user } from "./session.js";
+import { signIn, signOut, startSession, user } from "./session.js";
 import { ask, button, empty, notice, toasts } from "./widgets.js";
 
 const PAGES = [
@@ -34,12 +35,15 @@ async function show() {
     content = empty(t("This page cannot be shown"), failure.message, button("plain", t("Try again"), show));
   }
   if (turn !== latest) return;
-  // Whoever has just changed a filter keeps their place in it.
-  const filter = document.activeElement.matches("main select") && document.activeElement.ariaLabel;
+  // Whoever has just changed a filter, or is typing into a field, keeps their place in it.
+  const name = (field) => field.id || field.ariaLabel;
+  const active = document.activeElement;
+  const place = active.matches("main :is(select, input, textarea)") && name(active);
   fill(main, content).ariaBusy = null;
-  const kept = [...main.querySelectorAll("select")].find((each) => each.ariaLabel === filter);
+  const kept = [...main.querySelectorAll("select, input, textarea")].find((each) => name(each) === place);
   if (turn > 1) (kept ?? main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
-  if (drawn !== location.href) scrollTo(0, 0);
+  if (kept?.selectionStart != null) kept.setSelectionRange(active.selectionStart, active.selectionEnd);
+  if (drawn !== location.href) scrollTo(0, history.state?.scrolled ?? 0);
   drawn = location.href;
 }
 
@@ -47,6 +51,7 @@ function follow(event) {
   const link = event.target.closest("a[href^='/']");
   if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  history.replaceState({ scrolled: scrollY }, "");
   go(link.getAttribute("href"));
 }
 
@@ -56,9 +61,10 @@ function switchTheme() {
 }
 
 function leave() {
-  if (!hasDrafts()) return signOut();
+  const submit = () => signOut((form) => post("sign-out", form));
+  if (!hasDrafts()) return submit().catch((failure) => fill(banner, notice("bad", failure.message)));
   const warning = h("p", t("Some changes are not saved. Signing out discards them."));
-  ask(t("Sign out?"), warning, { action: t("Sign out"), kind: "danger", submit: signOut });
+  ask(t("Sign out?"), warning, { action: t("Sign out"), kind: "danger", submit });
 }
 
 function tool(label, content, onclick) {
@@ -104,7 +110,7 @@ function drawWelcome(problem) {
 
 html.lang = language;
 html.dataset.theme = localStorage.getItem("sakura.theme") ?? "";
-const problem = await finishSignIn().catch((failure) => failure);
+const problem = await startSession().catch((failure) => failure);
 if (user()) {
   drawFrame(user());
   addEventListener("popstate", show);

@@ -1,9 +1,11 @@
 // The pieces that several pages share.
 
+import { amend, here } from "./address.js";
 import { blossom, fill, h } from "./dom.js";
 import { ago, moment, t } from "./language.js";
 
 const TOAST_MILLISECONDS = 4000;
+const MOST_PAGES = 20; // that an address may ask for
 const READING_MILLISECONDS = 60; // for each character
 
 export function heading(title, { under, back, tools } = {}) {
@@ -123,15 +125,27 @@ export function ask(title, content, { action, kind = "primary", submit, cancel }
   dialog.showModal();
 }
 
-/** A list that grows by pages. `next(page)` gives a function that loads the following one, if there is one. */
-export function paged(page, { items, next, draw }) {
+/** Asks before `discard` throws typed text away. */
+export function confirmDiscard(discard) {
+  const warning = h("p", t("What you typed here will be lost."));
+  ask(t("Discard your changes?"), warning, { action: t("Discard"), kind: "danger", submit: discard });
+}
+
+/**
+ * A list that grows by pages. `next(page)` gives a function that loads the following one, if there is one.
+ * With `linked`, the address says how many pages are shown, so that Back and a reload show them all.
+ */
+export async function paged(first, { items, next, draw, linked }) {
   const element = h(".stack");
-  const all = [];
-  const show = (latest) => {
-    all.push(...items(latest));
-    const following = next(latest);
-    const more = following && button("more", t("Show more"), async () => show(await following()));
-    return fill(element, draw(all), more);
+  const pages = [first];
+  const wanted = linked ? Math.min(Number(here().parameters.pages), MOST_PAGES) : 1;
+  while (pages.length < wanted && next(pages.at(-1))) pages.push(await next(pages.at(-1))());
+  const grow = async () => {
+    pages.push(await next(pages.at(-1))());
+    if (linked && element.isConnected) amend({ pages: pages.length });
+    show();
   };
-  return show(page);
+  const more = () => next(pages.at(-1)) && button("more", t("Show more"), grow);
+  const show = () => fill(element, draw(pages.flatMap(items)), more());
+  return show();
 }

@@ -1,12 +1,13 @@
 // What the API's fixed values are called, and the tone in which each is shown.
 
 import { h } from "./dom.js";
-import { t } from "./language.js";
+import { language, t } from "./language.js";
 
 export const KINDS = {
   review: t("Review"),
   issue: t("Issue analysis"),
   reply: t("Reply"),
+  ask: t("Question"),
   merge_group: t("Merge group"),
   reflect: t("Reflection"),
   closed: t("Learning"),
@@ -57,6 +58,38 @@ export const STANDINGS = {
   stale: [t("Stale"), "warn"],
   broken: [t("Broken"), "bad"],
 };
+
+/** The choices of settings. In English they are shown as they are written in config.yml. */
+const CHOICES = {
+  critical: t("Critical"),
+  major: t("Major"),
+  minor: t("Minor"),
+  suggestion: t("Suggestion"),
+  none: t("None"),
+  static: t("Imports alone"),
+  ai: t("With the model's links"),
+  each: t("Each at once"),
+  batched: t("With the next consolidation"),
+  direct: t("To the default branch"),
+  pull_request: t("Through a pull request"),
+  quick: t("Quick"),
+  standard: t("Standard"),
+  deep: t("Deep"),
+  minimal: t("Minimal"),
+  low: t("Low"),
+  medium: t("Medium"),
+  high: t("High"),
+  xhigh: t("Very high"),
+  max: t("Highest"),
+};
+
+export const choiceName = (value) => (language !== "en" && CHOICES[value] ? `${CHOICES[value]} (${value})` : value);
+
+export const countedLater = () =>
+  h(
+    "small.muted",
+    t("GitHub sends no event for a thumbs-down. It is counted at the next review, or when the pull request closes."),
+  );
 
 export function badge(names, value) {
   const [name, tone = "plain"] = names[value] ?? [value];

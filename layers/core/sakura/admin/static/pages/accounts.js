@@ -35,13 +35,13 @@ export default function accountsCard(accounts, changed) {
         ".tools",
         keyBadge(account),
         account.name !== "default" && button("plain", t("Delete"), () => confirmDelete(account)),
-        button("plain", t("Edit"), () => edit(account, accounts, saved)),
+        button("plain", t("Edit"), () => edit(account, saved)),
       ),
     );
   const draw = () => fill(list, accounts.map(line));
   draw();
   const blank = { name: "", base_url: "", provider: "openai", header_names: [] };
-  const add = button("plain", t("Add an account"), () => edit(blank, accounts, saved));
+  const add = button("plain", t("Add an account"), () => edit(blank, saved));
   return card(null, h("header", h("h2", t("Accounts")), add), list);
 }
 
@@ -56,12 +56,14 @@ function readHeaders(text) {
   return Object.fromEntries(lines.map((line) => line.match(/^([^:]*):(.*)/s)?.slice(1) ?? ["", line]));
 }
 
-function edit(account, accounts, saved) {
+function edit(account, saved) {
   const kept = draft(`account.${account.name}`);
   const start = kept.read() ?? account;
   const name = h("input", {
     value: start.name,
     required: true,
+    pattern: "\\s*[A-Za-z][\\w\\-]{0,39}\\s*",
+    title: t("At most 40 letters, digits and hyphens, as in my-gateway."),
     readonly: Boolean(account.name),
     placeholder: "my-gateway",
   });
@@ -86,12 +88,10 @@ function edit(account, accounts, saved) {
   const keyless = h("input", { type: "checkbox" });
   const submit = async () => {
     const wanted = name.value.trim().toLowerCase();
-    if (!account.name && accounts.some((other) => other.name === wanted))
-      throw new Error(t("An account has this name already."));
-    const api_key = key.value || (keyless.checked ? "" : undefined);
+    const api_key = key.value.trim() || (keyless.checked ? "" : undefined);
     const extra = headers.value.trim() || headerless.checked ? readHeaders(headers.value) : undefined;
-    const form = { provider: provider.value, base_url: url.value, api_key, headers: extra };
-    saved(await put(`accounts/${encodeURIComponent(wanted)}`, form));
+    const form = { provider: provider.value, base_url: url.value, api_key, headers: extra, new: !account.name };
+    saved(await put(`accounts/${wanted}`, form));
     kept.drop();
   };
   const fields = h(

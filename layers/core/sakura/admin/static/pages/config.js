@@ -1,13 +1,13 @@
 // Every setting, drawn from the API's description of it.
 
 import { address, go } from "../address.js";
-import { get, put } from "../api.js";
+import { get } from "../api.js";
 import { fill, h } from "../dom.js";
-import { draft } from "../drafts.js";
 import { t } from "../language.js";
-import { button, card, heading, notice, toast } from "../widgets.js";
+import { ask, button, card, confirmDiscard, heading, notice, toast } from "../widgets.js";
 import accountsCard from "./accounts.js";
 import { row } from "./fields.js";
+import settingsForm from "./form.js";
 import { modelsCard, rolesCard } from "./models.js";
 
 const MEMORY_PARTS = {
@@ -23,14 +23,16 @@ const MEMORY_PARTS = {
 
 export default async function config() {
   const [configuration, { accounts }] = await Promise.all([get("settings"), get("accounts")]);
-  const bar = h(".savebar");
-  const form = settingsForm(configuration, () => fill(bar, saveBar(form)));
+  const form = settingsForm(configuration);
   const within = (section) => configuration.settings.filter((setting) => setting.section === section);
   const rows = (settings) => settings.map((setting) => row(form, setting));
   const memory = [...Map.groupBy(within("memory"), ({ key }) => MEMORY_PARTS[key.split(".")[1]])];
 
   const models = h("div", modelsCard(form, configuration, accounts));
-  const accountsChanged = (accounts) => fill(models, modelsCard(form, configuration, accounts));
+  const accountsChanged = (accounts) => {
+    fill(models, modelsCard(form, configuration, accounts));
+    form.announce("accounts");
+  };
   const sections = [
     [
       t("AI configuration"),
@@ -60,49 +62,46 @@ export default async function config() {
   };
   const contents = sections.map((section) => button("quiet", section.ariaLabel, () => jump(section)));
   const under = t("A change applies from the next run. A repository's .sakura/config.yml can override most of these.");
-  return [
-    heading(t("Settings"), { under }),
-    h(".settings", h("nav", contents), h(".stack", sections, fill(bar, saveBar(form)))),
-  ];
-}
-
-/** The saved values, under the changes that are not saved yet. A value of null stands for the default. */
-function settingsForm({ revision, values }, changed) {
-  const kept = draft("settings");
-  const changes = kept.read() ?? {};
-  return {
-    changes,
-    value: (key) => (key in changes ? changes[key] : (values[key] ?? null)),
-    set(key, value) {
-      changes[key] = value;
-      if (JSON.stringify(value) === JSON.stringify(values[key] ?? null)) delete changes[key];
-      if (Object.keys(changes).length) kept.keep(changes);
-      else kept.drop();
-      changed();
-    },
-    save: () => put("settings", { revision, changes }),
-    discard() {
-      kept.drop();
-      go(address("config"));
-    },
-  };
+  return [heading(t("Settings"), { under }), h(".settings", h("nav", contents), h(".stack", sections, saveBar(form)))];
 }
 
 function saveBar(form) {
-  const count = Object.keys(form.changes).length;
-  const problem = h("div");
-  const save = async () => {
-    await form.save();
-    toast("good", t("Saved. It applies from the next run."));
-    form.discard();
-  };
+  const [bar, problem, count] = [h(".savebar"), h("div"), h("span")];
+  const redraw = () => bar.isConnected && go(address("config"));
   const report = (failure) => {
-    if (failure.status !== 409) return fill(problem, notice("bad", failure.message));
-    toast("warn", t("Someone else changed the settings. Yours are kept on top: look them over, and save again."));
-    go(address("config"));
+    if (failure.status === 409) {
+      toast("warn", t("Someone else changed the settings. Yours are kept on top: look them over, and save again."));
+      return redraw();
+    }
+    const marked = document.querySelector("main [aria-invalid]");
+    fill(
+      problem,
+      notice("bad", marked ? t("Nothing was saved. Correct the fields that are marked.") : failure.message),
+    );
+    marked?.focus();
   };
-  const buttons = [button("plain", t("Discard"), form.discard), button("primary", t("Save"), save, report)];
-  return (
-    count && h(".card", problem, h("header", h("span", t("Unsaved changes: {count}", { count })), h(".tools", buttons)))
-  );
+  const save = async () => {
+    fill(problem);
+    await form.save();
+    toast(
+      "good",
+      form.count() ? t("Saved, except for what you typed meanwhile.") : t("Saved. It applies from the next run."),
+    );
+    redraw();
+  };
+  const saveCarefully = () => {
+    if (!("model" in form.changes) || form.value("model")) return save();
+    const warning = h("p", t("Without a main model, pull requests get no review and issues no analysis."));
+    ask(t("Switch reviews off?"), warning, { action: t("Save"), kind: "danger", submit: () => save().catch(report) });
+  };
+  const discard = () => confirmDiscard(() => redraw(form.discard()));
+  const buttons = [button("plain", t("Discard"), discard), button("primary", t("Save"), saveCarefully, report)];
+  const shown = h(".card", problem, h("header", count, h(".tools", buttons)));
+  const draw = () => {
+    fill(count, t("Unsaved changes: {count}", { count: form.count() }));
+    if (shown.isConnected !== Boolean(form.count())) fill(bar, form.count() && shown);
+  };
+  form.watch(draw);
+  draw();
+  return bar;
 }

@@ -4,8 +4,9 @@ import { address } from "../address.js";
 import { post, watch } from "../api.js";
 import { fill, h } from "../dom.js";
 import { t } from "../language.js";
-import { button, when } from "../widgets.js";
+import { button, dotted, prose, when } from "../widgets.js";
 import { badge, KINDS, STATUSES } from "../words.js";
+import commits from "./commits.js";
 
 const STUCK_MILLISECONDS = 3_600_000; // a run that never ends must not keep its button off for good
 
@@ -46,10 +47,10 @@ export default function cycle(api, folder, ended) {
 
 function describe(run) {
   const href = address("runs", { repository: run.repository, run: run.id });
-  const said = run.reason || t("Waiting for its turn");
+  const link = h("a", { href }, t("See the run"));
   return [
-    badge(STATUSES, run.status),
-    h("small", h("a", { href, title: said }, said)),
-    h("small.muted", when(run.started_at)),
+    h(".tools", badge(STATUSES, run.status), h("small.muted", dotted(when(run.started_at), link))),
+    h("small", prose(run.reason || t("Waiting for its turn"))),
+    run.status !== "running" && commits(run, { brief: true }),
   ];
 }

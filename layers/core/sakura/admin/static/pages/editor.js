@@ -1,24 +1,23 @@
 // Reads and edits one file. What is typed stays until it is committed or discarded, whatever happens meanwhile.
 
-import { get, post, put, remove } from "../api.js";
+import { address } from "../address.js";
+import { get, put, remove } from "../api.js";
 import { fill, h } from "../dom.js";
 import { draft } from "../drafts.js";
 import { count, t } from "../language.js";
-import { ask, button, diff, notice, outside, toast } from "../widgets.js";
+import { ask, busily, button, confirmDiscard, diff, notice, outside, select, toast } from "../widgets.js";
 import entryFacts from "./entry.js";
+import render from "./markdown.js";
 
-const NEW_FILE = { path: "", text: "", revision: null, limit: 100_000 };
+const NEW_FILE = { path: "", text: "", revision: null, limit: 100_000, encodings: [] };
 const PREVIEW_MILLISECONDS = 400;
 
-// The page's one use of HTML. The server renders it from Markdown with HTML switched off.
-const asHtml = { createHTML: (html) => html };
-const markdown = globalThis.trustedTypes?.createPolicy("markdown", asHtml) ?? asHtml;
-
 /** With no `path`, a new file. `closed(path)` is called when an edit is over, with nothing if no file is left. */
-export default async function editor({ repository, path, frozen, closed }) {
+export default async function editor({ repository, url, path, frozen, closed }) {
   const api = `repositories/${repository}/memory/file`;
   const kept = draft(`file.${repository}.${path ?? ""}`);
-  const file = path ? await read(api, path, kept) : NEW_FILE;
+  const home = { repository, url };
+  let file = path ? await read(api, path, kept) : NEW_FILE;
   const element = h("section.card.editor");
   const preview = h(".markdown");
   const done = async (saved, said) => {
@@ -29,14 +28,19 @@ export default async function editor({ repository, path, frozen, closed }) {
   };
 
   async function reading() {
-    const submit = async () => done(await remove(api, { path: file.path, revision: file.revision }), t("Deleted."));
-    const warning = h("p", t("This makes a commit. The file stays in the repository's history."));
-    const confirm = () => ask(t("Delete {path}?", file), warning, { action: t("Delete"), kind: "danger", submit });
+    const recode = (encoding) =>
+      busily(element, async () => {
+        file = { ...(await get(api, { path, encoding })), encoding };
+        await reading();
+      });
+    const encodings = [["", t("Choose an encoding")], ...file.encodings.map((name) => [name, name])];
+    const encoding = file.encodings.length && select(t("Encoding"), encodings, file.encoding, recode);
+    const about = file.locked || (encoding && t("If this reads right, edit it. It will be saved in UTF-8."));
     const tools = !frozen && [
-      button("plain", t("Delete"), confirm),
+      button("plain", t("Delete"), confirmDelete),
       !file.locked && button("primary", t("Edit"), () => editing(file).querySelector("textarea").focus()),
     ];
-    await render(preview, file);
+    await render(preview, file, home);
     const top = h(
       "header",
       h("h2.mono", file.path),
@@ -46,14 +50,32 @@ export default async function editor({ repository, path, frozen, closed }) {
     return fill(
       element,
       top,
-      file.locked && notice("plain", file.locked),
+      about && notice("plain", h(".tools", about, encoding)),
       preview,
       file.entry && entryFacts(file.entry),
     );
   }
 
+  /** A delete that meets a newer text shows that text, and may then be confirmed again. */
+  function confirmDelete() {
+    const newer = h("div");
+    const submit = async () => {
+      try {
+        await done(await remove(api, { path: file.path, revision: file.revision }), t("Deleted."));
+      } catch (failure) {
+        if (!failure.body?.current) throw failure;
+        file = { ...file, ...failure.body.current };
+        fill(newer, h("pre", file.text));
+        await reading();
+        throw new Error(t("The file has changed on GitHub, and now reads as above. Press Delete again to delete it."));
+      }
+    };
+    const warning = [h("p", t("This makes a commit. The file stays in the repository's history.")), newer];
+    ask(t("Delete {path}?", file), warning, { action: t("Delete"), kind: "danger", submit });
+  }
+
   function editing(start) {
-    const edit = { path: start.path, text: start.text, revision: start.revision };
+    const edit = { path: start.path, text: start.text, revision: start.revision, encoding: start.encoding };
     const [problem, counter] = [h("div"), h("small.muted")];
     const name = h("input.mono", {
       value: edit.path,
@@ -63,42 +85,43 @@ export default async function editor({ repository, path, frozen, closed }) {
     });
     const text = h("textarea.mono", { "aria-label": t("Text"), spellcheck: "false" }, edit.text);
     let timer;
+    let theirs; // the newer text that a conflict has shown. Whatever is typed after that is a merge with it.
     const changed = () => {
+      if (theirs) edit.revision = theirs.revision;
       Object.assign(edit, { text: text.value, path: path ? file.path : name.value });
-      if (edit.text === file.text && edit.path === file.path) kept.drop();
+      if (edit.text === file.text && edit.path === file.path && !theirs) kept.drop();
       else kept.keep(edit);
       fill(counter, size(edit.text, file.limit));
       clearTimeout(timer);
       // A preview that fails leaves the last one, and saving says what is wrong.
-      timer = setTimeout(() => render(preview, edit).catch(() => {}), PREVIEW_MILLISECONDS);
+      timer = setTimeout(() => render(preview, edit, home).catch(() => {}), PREVIEW_MILLISECONDS);
     };
     const commit = async () => {
       text.readOnly = true; // what was typed meanwhile would be in neither the commit nor the draft
       await done(await put(api, edit).finally(() => (text.readOnly = false)), t("Committed."));
     };
-    const overwrite = (current) => () => {
-      edit.revision = current.revision;
+    const overwrite = () => {
+      edit.revision = theirs.revision;
       return commit();
     };
     const discard = () => {
       kept.drop();
       return closed(path);
     };
+    const cancel = () => (kept.read() ? confirmDiscard(discard) : discard());
     const report = (failure) => {
-      const { current } = failure.body ?? {};
-      const choices = current && [
-        button("plain", t("Discard mine"), discard),
-        button("danger", t("Replace theirs with mine"), overwrite(current), report),
-      ];
-      fill(problem, current ? conflict(failure.body, choices) : notice("bad", failure.message));
-    };
-    const cancel = () => {
-      if (!kept.read()) return discard();
-      ask(t("Discard your changes?"), h("p", t("What you typed here will be lost.")), {
-        action: t("Discard"),
-        kind: "danger",
-        submit: discard,
-      });
+      if (!failure.body?.current) {
+        fill(problem, notice("bad", failure.message));
+      } else if (path) {
+        theirs = failure.body.current;
+        const replace = button("danger", t("Replace theirs with mine"), overwrite, report);
+        fill(problem, conflict(failure.body, [button("plain", t("Discard mine"), cancel), replace]));
+      } else {
+        const href = address("memory", { repository, file: failure.body.path });
+        fill(problem, notice("bad", failure.message, " ", h("a", { href }, t("Open that file"))));
+        name.focus();
+      }
+      problem.scrollIntoView({ block: "center" });
     };
     const save = button("primary", t("Commit"), commit, report);
     const onkeydown = (event) => {
@@ -130,12 +153,6 @@ async function read(api, path, kept) {
   }
 }
 
-async function render(target, { path, text }) {
-  const turn = (target.turn = Symbol());
-  const { html } = await post("preview", { path: path || "new.md", text });
-  if (target.turn === turn) target.innerHTML = markdown.createHTML(html);
-}
-
 /** Characters as the server counts them, not UTF-16 units. */
 function size(text, limit) {
   const length = [...text].length;
@@ -148,7 +165,9 @@ function size(text, limit) {
 function conflict({ message, current, diff: lines }, choices) {
   const theirs = h("details", h("summary", t("Their whole text")), h("pre", current.text));
   const advice = current.revision
-    ? t("Your text is kept below. This is what it would change in theirs; copy over whatever should stay.")
+    ? t(
+        "Your text is kept below. This is what it would change in theirs; copy over whatever should stay, and commit again.",
+      )
     : t("The file was deleted. Your text is kept below.");
   return notice(
     "bad",

@@ -6,9 +6,10 @@ import { count, percent, t } from "../language.js";
 import { dotted, fact, notice, outside } from "../widgets.js";
 import { badge, OUTCOMES, STANDINGS } from "../words.js";
 
-export default function entryFacts({ standing, error, confidence, record, learned, author, paths, sources, evidence }) {
+export default function entryFacts(entry) {
+  const { standing, error, confidence, record, open_findings, learned, author, paths, sources, evidence } = entry;
   if (error) return notice("bad", t("No review gets this entry, since it is broken: {error}", { error }));
-  const outcomes = Object.entries(record).filter(([, times]) => times);
+  const outcomes = Object.entries({ ...record, open: open_findings }).filter(([, times]) => times);
   const tally = outcomes.map(([outcome, times]) => h(`span.${outcome}`, OUTCOMES[outcome][0], h("b", count(times))));
   const ground = ({ path, quote, holds }) =>
     h("li", dotted(h("code", path), quote && h("code", quote)), !holds && [" ", h("span.badge.warn", t("Gone"))]);

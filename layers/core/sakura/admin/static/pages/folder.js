@@ -1,6 +1,6 @@
 // One repository's .sakura/: its tree beside the open file, or beside a search.
 
-import { address } from "../address.js";
+import { address, amend, here, lastList } from "../address.js";
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, t } from "../language.js";
@@ -23,12 +23,16 @@ import editor from "./editor.js";
 
 const OPEN_UP_TO = 12;
 
-export default async function folder({ repository, file, create, containing }) {
+export default async function folder({ repository, file, create, containing, query }) {
   const api = `repositories/${repository}/memory`;
   const [stages, tree, pane] = [h(".stack"), h("nav.tree", { "aria-label": ".sakura/" }), h("div")];
-  const filter = searchField(t("Filter by name"), { value: containing, onchange: () => busily(tree, reload) });
+  const onchange = () => {
+    amend({ containing: filter.value });
+    busily(tree, reload);
+  };
+  const filter = searchField(t("Filter by name"), { value: containing, onchange });
   let state = await get(api, { containing });
-  let view = create ? { create } : { file: file ?? firstFile(state, containing) };
+  let view = query ? { query } : create ? { create } : { file: file ?? firstFile(state, containing) };
 
   function drawFolder() {
     fill(stages, notices(state), cycle(api, state, stageEnded));
@@ -38,7 +42,9 @@ export default async function folder({ repository, file, create, containing }) {
   async function drawPane() {
     const shown = view;
     pane.ariaBusy = "true";
-    const content = await openFile(view, { repository, frozen: state.frozen, closed });
+    const content = view.query
+      ? await search(api, view.query, link)
+      : await openFile(view, { repository, url: state.repository_url, frozen: state.frozen, closed });
     if (shown === view) fill(pane, content).ariaBusy = null;
   }
 
@@ -50,9 +56,9 @@ export default async function folder({ repository, file, create, containing }) {
   /** Moves to another file without loading the whole folder again. */
   async function visit(wanted) {
     view = wanted;
-    const to = address("memory", { repository, ...view });
+    const to = address("memory", { repository, ...view, containing: here().parameters.containing });
     if (to !== location.pathname + location.search) history.pushState(null, "", to);
-    for (const each of tree.querySelectorAll("a")) each.ariaCurrent = each.href === location.href ? "true" : null;
+    for (const each of tree.querySelectorAll("a")) each.ariaCurrent = each.title === view.file ? "true" : null;
     await drawPane();
     pane.querySelector("h2, input")?.scrollIntoView({ block: "nearest" });
     pane.querySelector("[autofocus]")?.focus();
@@ -79,13 +85,10 @@ export default async function folder({ repository, file, create, containing }) {
 
   drawFolder();
   await drawPane();
-  const search = searchForm(async (query) => {
-    fill(pane, results(await post(`${api}/search`, { query }), link));
-    pane.querySelector("h2").scrollIntoView({ block: "nearest" });
-  });
+  const tools = searchForm(query, (query) => visit({ query }));
   const add = button("quiet", `+ ${t("New file")}`, () => visit({ create: "1" }));
   return [
-    heading(repository, { back: { href: address("memory"), name: t("Memory") }, tools: search }),
+    heading(repository, { back: { href: lastList("memory"), name: t("Memory") }, tools }),
     stages,
     h(".workbench", h("aside.card", h("header", h("h2.mono", ".sakura/"), add), filter, tree), pane),
   ];
@@ -101,12 +104,20 @@ async function openFile({ file, create }, options) {
   }
 }
 
-function searchForm(search) {
-  const query = searchField(t("Search as a review would"), { required: true, maxlength: 400 });
+async function search(api, query, link) {
+  try {
+    return results(await post(`${api}/search`, { query }), link);
+  } catch (failure) {
+    return card(null, empty(t("The search failed"), failure.message));
+  }
+}
+
+function searchForm(value, submitted) {
+  const query = searchField(t("Search as a review would"), { value, required: true, maxlength: 400 });
   const submit = h("button.plain", t("Search"));
   const onsubmit = (event) => {
     event.preventDefault();
-    busily(submit, () => search(query.value));
+    if (query.value.trim()) busily(submit, () => submitted(query.value.trim()));
   };
   return h("form.tools", { role: "search", onsubmit }, query, submit);
 }

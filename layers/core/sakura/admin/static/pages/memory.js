@@ -1,6 +1,6 @@
 // The repositories, and how much Sakura remembers of each.
 
-import { address, go } from "../address.js";
+import { address, go, remembered } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { count, t } from "../language.js";
@@ -22,7 +22,9 @@ export default async function memory(parameters) {
     ];
   }
   const next = ({ later }) => later && (() => get("repositories", { containing, offset: later }));
-  return [top, paged(first, { items: (page) => page.repositories, next, draw: (all) => h(".tiles", all.map(tile)) })];
+  const draw = (all) => h(".tiles", all.map(tile));
+  const list = await paged(first, { items: (page) => page.repositories, next, draw, linked: true });
+  return [top, remembered("memory", list)];
 }
 
 function tile({ name, allowed, initialised, files, entries, reflections, problem }) {

@@ -20,17 +20,37 @@ const LABELS = {
   extra_body: t("Extra fields"),
 };
 
+/** The models that were added here. One has nothing to save until a field of it is filled in. */
+const added = new Set();
+
 export function rolesCard(form, roles) {
   const role = (setting) => {
     const result = h("div", { role: "status" });
-    const test = async () => {
-      fill(result);
-      const probe = await post("connection-test", { role: ROLES[setting.key], changes: form.changes });
-      const said = probe.ok
-        ? [probe.message, " ", h("span.muted", dotted(probe.model, duration(probe.seconds)))]
-        : probe.message;
-      fill(result, notice(probe.ok ? "good" : "bad", said));
+    let edits = 0;
+    const clear = () => {
+      const off = setting.key === "model" && !form.value("model");
+      fill(
+        result,
+        off && notice("warn", t("Without a main model, pull requests get no review and issues no analysis.")),
+      );
     };
+    const test = async () => {
+      clear();
+      const before = edits;
+      const asked = { role: ROLES[setting.key], changes: form.changes };
+      const probe = await post("connection-test", asked).catch(form.refused);
+      if (edits !== before) return;
+      const account = probe.account && t("through the account {account}", probe);
+      const how = h("span.muted", dotted(probe.model, account, probe.model && duration(probe.seconds)));
+      fill(result, notice(probe.ok ? "good" : "bad", probe.message, " ", how));
+    };
+    // A result holds only for what was tested, and windows and timeouts are part of that too.
+    form.watch((key) => {
+      if (!key) return;
+      edits += 1;
+      clear();
+    });
+    clear();
     const drawn = row(form, setting, button("plain", t("Test connection"), test));
     drawn.querySelector("input").setAttribute("list", "model-names");
     drawn.append(result);
@@ -40,8 +60,11 @@ export function rolesCard(form, roles) {
 }
 
 export function modelsCard(form, { models, model_settings }, accounts) {
-  const unsaved = Object.keys(form.changes).flatMap((key) => key.match(/^models\.(.+)\.\w+$/)?.[1] ?? []);
-  const names = new Set([...Object.keys(models), ...unsaved]);
+  const names = () => {
+    const unsaved = Object.keys(form.changes).flatMap((key) => key.match(/^models\.(.+)\.\w+$/)?.[1] ?? []);
+    const bound = Object.keys(ROLES).map(form.value);
+    return [...new Set([...Object.keys(models), ...added, ...unsaved, ...bound.filter(Boolean)])];
+  };
   const [list, suggestions] = [h("div"), h("datalist", { id: "model-names" })];
 
   const model = (name) => {
@@ -57,22 +80,24 @@ export function modelsCard(form, { models, model_settings }, accounts) {
     };
     const forget = () => {
       for (const { key } of settings) form.set(key, null);
-      if (!Object.keys(ROLES).some((role) => form.value(role) === name)) names.delete(name);
+      added.delete(name);
       draw();
     };
     const top = h("header", h("h3.mono", name), button("link", t("Clear"), forget));
     return h(".model", { role: "group", "aria-label": name }, top, h(".fields", settings.map(field)));
   };
   const draw = () => {
-    fill(list, [...names].map(model));
+    fill(list, names().map(model));
     fill(
       suggestions,
-      [...names].map((name) => h("option", { value: name })),
+      [...new Set([...Object.keys(models), ...added])].map((name) => h("option", { value: name })),
     );
   };
+  // A model that is typed into a role appears here at once, since this is where its account is chosen.
+  form.watch((key) => key in ROLES && list.isConnected && draw());
   const add = () => {
     const name = h("input", { required: true, pattern: "\\s*\\S+\\s*", maxlength: 120 });
-    const submit = () => draw(names.add(name.value.trim()));
+    const submit = () => draw(added.add(name.value.trim()));
     ask(t("Add a model"), h("label", t("Its name, as its endpoint knows it"), name), { action: t("Add"), submit });
   };
   draw();

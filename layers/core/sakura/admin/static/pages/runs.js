@@ -1,9 +1,9 @@
 // Every run, newest first.
 
-import { address, go } from "../address.js";
+import { address, go, remembered } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { dollars, duration, t } from "../language.js";
+import { atLeast, duration, t } from "../language.js";
 import { button, card, dotted, empty, heading, paged, select, table, when } from "../widgets.js";
 import { badge, KINDS, STATUSES } from "../words.js";
 import oneRun, { secondsOf, titleOf, whereOf } from "./run.js";
@@ -36,7 +36,7 @@ export default async function runs({ repository, kind, status, run }) {
     return [top, card(null, empty(repository || kind || status ? t("No run matches") : t("No runs yet"), advice))];
   }
   const next = ({ older }) => older && (() => get("runs", { ...filters, before: older }));
-  return [top, paged(first, { items: (page) => page.runs, next, draw })];
+  return [top, remembered("runs", await paged(first, { items: (page) => page.runs, next, draw, linked: true }))];
 }
 
 function draw(runs) {
@@ -53,7 +53,7 @@ function draw(runs) {
       h("small.muted", dotted(run.title && KINDS[run.kind], whereOf(run), run.reason)),
     ],
     badge(STATUSES, run.status),
-    dollars(run.usage.cost_usd),
+    atLeast(run.known_cost, run.unpriced_tokens),
     duration(secondsOf(run)),
     when(run.started_at),
   ]);
