@@ -67,6 +67,13 @@ async def test_a_query_that_github_refuses_is_a_warning(shop, monkeypatch):
     assert "linked issues, commit messages, failed checks, people's comments" in receipt.warnings[0]
 
 
+async def test_a_first_review_with_everything_on_makes_at_most_18_requests(shop):
+    shop.settings |= {"enable_pr_summary": True, "enable_pr_dependency_graph": True}
+    pull = shop.repo.open_pull(BUG, body=f"Fixes #{shop.repo.open_issue('Totals', 'Round them.').number}")
+    assert (await shop.review(pull)).status == "complete"
+    assert len(shop.github.requests) <= 18
+
+
 def test_long_texts_share_a_budget_and_what_is_left_out_is_counted():
     many = tuple(f"{number} " + "word " * 5000 for number in range(100))
     prompt = intent_prompt(

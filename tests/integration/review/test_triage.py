@@ -1,5 +1,6 @@
 """How the triage ranks, corrects and folds a change's findings, and what each effort does."""
 
+import itertools
 import re
 
 import pytest
@@ -66,6 +67,21 @@ async def test_one_triage_ranks_the_findings_of_all_batches(shop):
     receipt = await shop.review(shop.repo.open_pull({"a.py": long + "first = BUG\n", "z.py": long + "last = BUG\n"}))
     assert len(shop.asked("review")) > 1 == len(shop.asked("verify"))
     assert [(found.path, found.lead) for found in receipt.findings] == [("z.py", True), ("a.py", False)]
+
+
+async def test_a_batch_that_uses_up_the_tokens_leaves_enough_for_the_triage(shop):
+    turns = itertools.count(1)
+
+    def review(asked):
+        return bugs(asked) if "BUG" in asked.prompt else call("list_directory", path=f"nowhere{next(turns)}")
+
+    shop.settings |= {"context_window_tokens": 16_000, "max_task_tokens": 120_000}
+    shop.model.usage = (34_000, 0, 0)
+    shop.answers(review=review)
+    long = "".join(f"value_{n} = compute(value_{n}, {n})\n" for n in range(200))
+    receipt = await shop.review(shop.repo.open_pull({"a.py": long + "first = BUG\n", "z.py": long}))
+    assert (receipt.status, [found.path for found in receipt.findings]) == ("partial", ["a.py"])
+    assert "max_task_tokens" in receipt.files[1].reason
 
 
 async def test_more_findings_than_one_answer_holds_are_all_judged(shop):

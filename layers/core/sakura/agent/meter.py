@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sakura.errors import BudgetSpent, ModelFailed, Superseded
 from sakura.model.failures import Transient
@@ -45,6 +45,8 @@ class RunMeter:
     settings: Settings
     run_id: str
     quotas: bool
+    share: float = 1
+    """How much of the run's tokens and time this step may use up. The rest is kept for a later one."""
 
     @asynccontextmanager
     async def __call__(self, attempt: Attempt) -> AsyncIterator[None]:
@@ -54,7 +56,8 @@ class RunMeter:
             raise Superseded(f"run {self.run_id} is not in the log; was the App uninstalled?")
         if run.status == "superseded":
             raise Superseded("a newer run has taken this one's place")
-        budgets = [task_budget(self.store, self.settings, self.run_id)]
+        whole = task_budget(self.store, self.settings, self.run_id)
+        budgets = [replace(whole, limit=int(whole.limit * self.share))]
         budgets += daily_budgets(self.store, self.settings, run.outsider) if self.quotas else []
         async with AsyncExitStack() as stack:
             for budget in budgets:
@@ -93,7 +96,7 @@ class RunMeter:
                 key, Clock, lambda old: (old or clock).after_standing(since), keep_seconds=DAY
             )
         spent = BudgetSpent(say("This run has used up its {limit:g} seconds (task_timeout_seconds).", limit=limit))
-        left = clock.started + limit - time.time()
+        left = clock.started + limit * self.share - time.time()
         if left <= 0:
             raise spent
         try:

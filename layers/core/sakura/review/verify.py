@@ -38,12 +38,9 @@ class SecondLook:
         return [verdict for verdicts in await asyncio.gather(*map(self._judge, groups)) for verdict in verdicts]
 
     async def _judge(self, findings: Sequence[Finding]) -> list[Verdict | ModelFailed]:
-        reviewer, numbers = self.reviewer, range(1, len(findings) + 1)
-        prompt = [reviewer.plan.shared, render("sakura.review", "verify.jinja"), await self._shown(findings)]
-        system, tools = (
-            system_prompt(reviewer.plan),
-            [*reviewer.tools, *diff_reader(reviewer.plan, reviewer.tools).tools],
-        )
+        reviewer, plan, numbers = self.reviewer, self.reviewer.plan, range(1, len(findings) + 1)
+        prompt = [plan.shared, render("sakura.review", "verify.jinja"), await self._shown(findings)]
+        system, tools = system_prompt(plan), [*reviewer.tools, *diff_reader(plan, reviewer.tools).tools]
         try:
             answer = await converse(reviewer.session, VERIFIER, system, prompt, tools, verdicts_on(len(findings)))
         except ModelFailed as failure:
