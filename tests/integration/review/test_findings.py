@@ -87,7 +87,7 @@ async def test_more_findings_than_a_body_holds_come_in_the_next_review(shop):
     first, second = await shop.review(pull), await shop.review(pull)
     assert (first.status, len(first.findings), second.status, len(second.findings)) == ("partial", 100, "complete", 130)
     posted = "".join(review.body for review in pull.reviews) + "".join(thread.body for thread in pull.threads)
-    assert all(posted.count(f"Wrong: value_{n} = BUG") == 1 for n in range(130))
+    assert all(posted.count(f"· Wrong: value_{n} = BUG") == 1 for n in range(130))  # as a title, outside the prompts
 
 
 async def test_a_models_text_notifies_nobody_and_forges_nothing(shop):

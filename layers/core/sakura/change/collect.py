@@ -12,6 +12,7 @@ from sakura.change.notebooks import MAX_NOTEBOOK_BYTES, Notebook, compare_notebo
 from sakura.change.patch import BrokenPatch, parse_patch
 from sakura.change.rules import Rules
 from sakura.change.scan import scanned
+from sakura.change.updates import with_moves
 from sakura.ports.files import Snapshot, TreeFile
 from sakura.ports.snapshots import CHUNK_BYTES, read_text, read_texts
 from sakura.records.forge import ChangedFile, Changes
@@ -79,7 +80,13 @@ async def collect(changes: Changes, base: Snapshot, head: Snapshot, settings: Se
     for chunk in pack(wanting, lambda file: file.size, CHUNK_BYTES):
         diffs |= await _from_contents(chunk, diffs, base, head, rules)
     ordered = [diffs.get(file.path) or _too_large(file, say) for file in sorted(files, key=lambda file: file.path)]
-    return await scanned(ordered, listed, base, head) if settings.scan_secrets else ordered
+    ordered = await scanned(ordered, listed, base, head) if settings.scan_secrets else ordered
+    return [
+        await with_moves(diff, base, head)
+        if settings.model and rules.is_only_generated(diff.path, diff.skipped)
+        else diff
+        for diff in ordered
+    ]
 
 
 def _with_sides(change: ChangedFile, base: Snapshot, head: Snapshot) -> _File:

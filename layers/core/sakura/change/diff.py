@@ -27,6 +27,20 @@ class AddedSecret(Record):
     """A comment asks that it not be reported."""
 
 
+class Moved(Record):
+    """A package whose versions in a lock file changed."""
+
+    name: str
+    old: str
+    new: str
+    note: str = ""
+    """What makes it stand out, as in `major` or `removed`."""
+
+    @property
+    def row(self) -> str:
+        return " ".join(f"{self.name} | {self.old or '-'} | {self.new or '-'} | {self.note}".split())
+
+
 class FileDiff(Record):
     path: str
     status: Literal["added", "modified", "deleted", "renamed"]
@@ -34,6 +48,8 @@ class FileDiff(Record):
     old_blob: str = ""
     """The id of the file's content in the base."""
     hunks: tuple[Hunk, ...] = ()
+    moved: tuple[Moved, ...] = ()
+    """What is read of a lock file, in place of hunks."""
     anchorable: bool = True
     """False when we computed the hunks ourselves, so that GitHub may not accept a comment on them."""
     skipped: str | None = None

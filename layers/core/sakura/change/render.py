@@ -18,6 +18,8 @@ from sakura.model.tokens import estimate
 from sakura.text.lines import shorten
 from sakura.text.packing import pack
 
+MOST_MOVED = 60
+"""How many rows of a lock file's table are shown."""
 _MAX_HEADING_CHARS = 80
 _MIN_PIECE_TOKENS = 16
 
@@ -27,6 +29,10 @@ def render_diff(diff: FileDiff) -> str:
     for hunk in diff.hunks:
         rows.append(_heading(hunk))
         rows += map(_row, hunk.lines)
+    if diff.moved:
+        rest = len(diff.moved) - MOST_MOVED
+        rows += ["A lock file. What moved in it:", "package | before | after | note"]
+        rows += [*(move.row for move in diff.moved[:MOST_MOVED]), *([f"and {rest} more"] if rest > 0 else [])]
     return "\n".join(rows)
 
 
@@ -34,6 +40,9 @@ def split_diff(diff: FileDiff, tokens: int) -> list[FileDiff]:
     """Split a diff into parts that render within `tokens`, between hunks where possible. Nothing is left out."""
     if estimate(render_diff(diff)) <= tokens:
         return [diff]
+    if len(diff.moved) > 1:
+        tables = pack(diff.moved[:MOST_MOVED], lambda move: _cost(move.row), tokens - _cost(_title(diff)) - 30)
+        return [diff.model_copy(update={"moved": tuple(part)}) for part in tables]
     room = tokens - _cost(_title(diff))
     parts = pack((piece for hunk in diff.hunks for piece in _pieces(hunk, room)), itemgetter(1), room)
     return [diff.model_copy(update={"hunks": tuple(hunk for hunk, _ in part)}) for part in parts] or [diff]

@@ -33,6 +33,11 @@ class Rules:
             return reason
         return self._nothing_to_read(file, old, new)
 
+    def is_only_generated(self, path: str, reason: str | None) -> bool:
+        """Say whether a file is skipped merely as a tool's output, so that a digest of it may still be read."""
+        vendored = self.attributes.marks(path).get("vendored", kinds.is_vendored(path))
+        return reason is not None and reason == self._not_ours(path) and not vendored
+
     def _not_ours(self, path: str) -> str | None:
         say = self.say
         marks = self.attributes.marks(path)

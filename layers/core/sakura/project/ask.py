@@ -8,7 +8,7 @@ from sakura.agent.session import Session
 from sakura.errors import InputError
 from sakura.memory.guides import nearest_guides, project_knowledge
 from sakura.memory.recall import recall
-from sakura.model.tokens import estimate
+from sakura.model.tokens import estimate, head
 from sakura.ports.files import Snapshot
 from sakura.project import Project
 from sakura.project.background import Background, Said
@@ -56,7 +56,7 @@ async def ask(project: Project, job: Job, question: str, scene: Scene | None = N
 async def answer(
     project: Project, session: Session, agent: Agent, system: str, scene: Scene, question: Said, warnings: list[str]
 ) -> str:
-    """Return the agent's answer. The question and the project's knowledge go in whole, and the rest as it fits."""
+    """Return the agent's answer. The question and the project's knowledge come first, and the rest as it fits."""
     settings, background = session.settings, scene.background
     memory = await recall(scene.trusted, settings)
     warnings += memory.warnings
@@ -66,7 +66,7 @@ async def answer(
     knowledge = await project_knowledge(scene.trusted, settings)
     guides = await nearest_guides(scene.trusted, settings, background.paths or [])
     heading = f"# What {question.speaker} says to you now\n" if question.speaker else ""
-    asked = heading + data(question.text, "question")
+    asked = heading + data(head(question.text, room(settings, agent, system, tools) // 3), "question")
     free = room(settings, agent, system, tools) - sum(map(estimate, (knowledge, guides, asked)))
     thread = background.thread(min(free // 4, 8000))
     about = background.prompt(free - estimate(thread))

@@ -83,7 +83,7 @@ class Background:
         """Show each diff that fits, the one under discussion first, and name the rest."""
         shown, rest = [], []
         for diff in sorted(self.diffs, key=lambda diff: diff.path != self._focus):
-            if diff.hunks and (cost := estimate(text := render_diff(diff))) <= tokens:
+            if (diff.hunks or diff.moved) and (cost := estimate(text := render_diff(diff))) <= tokens:
                 shown.append(text)
                 tokens -= cost
             else:

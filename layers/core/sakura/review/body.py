@@ -63,7 +63,8 @@ class ReviewBody:
             await (self.reviews.update(spare.pop(), body) if spare else self.reviews.post(self.pull.head, body, []))
 
     def _shorter(self, mark: ReviewMark) -> Iterator[tuple[ReviewMark, str]]:
-        """Yield ever shorter marks, each with the text that shows it."""
+        """Yield ever shorter marks, each with the text that shows it. The prompt for a coding agent goes first."""
+        yield mark, self._text(mark, replace(self.writer, most=_STEPS[0][1]), "", handover=True)
         for length, most in _STEPS:
             shorter, writer = mark, replace(self.writer, most=most)
             if length is not None:
@@ -72,7 +73,7 @@ class ReviewBody:
             note = writer.say("Explanations shortened to fit: {count}", count=cut) if cut else ""
             yield shorter, self._text(shorter, writer, note)
 
-    def _text(self, mark: ReviewMark, writer: Writer, note: str) -> str:
+    def _text(self, mark: ReviewMark, writer: Writer, note: str, *, handover: bool = False) -> str:
         receipt = self.receipt
         fixed = [old.finding for old in self.history.earlier if old.finding.id in mark.fixed and not old.threaded]
         still_open = {finding.id: finding for finding in receipt.findings}
@@ -88,7 +89,9 @@ class ReviewBody:
             note,
             writer.fixed(fixed),
             writer.waived(receipt.waived),
+            writer.handover(receipt.findings) if handover else "",
             writer.receipt(receipt),
+            f"<sub>{writer.say('Comment `/help` for what you can ask of me.')}</sub>",
         )
 
     def _cut(self, text: str, room: int) -> str:

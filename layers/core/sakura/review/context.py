@@ -16,6 +16,7 @@ from sakura.ports.files import Snapshot
 from sakura.records.review import Finding
 from sakura.review.batches import plan_batches
 from sakura.review.code_context import with_code
+from sakura.review.dependents import update_prompt
 from sakura.review.intent import intent_prompt
 from sakura.review.plan import Batch, Plan
 from sakura.review.threads.rechecks import due_for_a_look
@@ -23,6 +24,7 @@ from sakura.text.lines import shorten
 from sakura.text.prompts import render
 
 MOST_DESCRIPTION = 4000
+MOST_USES_TOKENS = 1500
 LEAST_ROOM = 400
 """With less than this for a diff, the window is too small, and the first request says so."""
 
@@ -50,8 +52,11 @@ async def with_batches(
     documents = settings.sakura_memory.enabled and any(map(is_document, trusted.files))
     told = {"knowledge": knowledge, "documents": documents, "title": plan.title, "description": description}
     shared = render("sakura.review", "change.jinja", intent=intent_prompt(plan.intent, settings, room // 6), **told)
-    left = max(room - estimate(shared) - estimate(widest) - 200, LEAST_ROOM)
     rechecks = due_for_a_look(plan)
+    # Also when the lock file was read before: a finding that rests on the update may be looked at again.
+    if (diffs or rechecks) and (updates := await update_prompt(plan.diffs, head, min(MOST_USES_TOKENS, room // 10))):
+        shared = f"{shared}\n\n{updates}".lstrip()
+    left = max(room - estimate(shared) - estimate(widest) - 200, LEAST_ROOM)
     batches = plan_batches(diffs, plan.graph.links, left, settings.max_review_batches)
     batches, notes = await _with_code(batches, plan, head, left)
     if rechecks and not batches:

@@ -42,7 +42,7 @@ class _Print(NamedTuple):
     @classmethod
     def of(cls, diff: FileDiff) -> Self:
         runs = list(_runs(diff))
-        changed = (line.sign + line.text for line in diff.lines if line.sign != " ")
+        changed = [line.sign + line.text for line in diff.lines if line.sign != " "] + [move.row for move in diff.moved]
         return cls(
             change=_hash([diff.path], _PATH) + _hash([diff.path, *changed], _CHANGE - _PATH),
             settings=_hash((run.setting for run in runs), 4),

@@ -8,6 +8,7 @@ from sakura.errors import Refused, Superseded
 from sakura.graph.mermaid import draw
 from sakura.ports.files import Snapshot
 from sakura.project import Project
+from sakura.project.comments import respond
 from sakura.project.finish import end
 from sakura.records.forge import Pull
 from sakura.records.review import Finding, Receipt
@@ -18,6 +19,7 @@ from sakura.review.ground import read_sides
 from sakura.review.plan import Plan
 from sakura.review.posts import check_verdict, inline_comments, writer_for
 from sakura.review.receipt import MOST_NEW_FINDINGS, ReviewResult, conclude
+from sakura.review.render import headline
 from sakura.review.saved import find_described, load_plan
 from sakura.review.threads.following import follow
 from sakura.review.threads.history import History, ReviewMark, read_history
@@ -96,6 +98,9 @@ async def _post(project: Project, job: Job, plan: Plan, pull: Pull) -> Receipt:
             "described": await find_described(project, job.id),
             "back": (*history.mark.back, *back),
         }
+        if job.asked and job.comment and history.review and not conclusion.new:  # no new review will show the result
+            news = "" if receipt.incomplete else say("Nothing new as of {commit}.", commit=plan.head[:7])
+            await respond(project, job, f"{news} {headline(receipt, say)}".strip(), failed=receipt.incomplete)
         body = ReviewBody(reviews, pull, history, receipt, writer)
         await _post_review(body, plan, conclusion.mark.model_copy(update=update), conclusion.new)
     await Upkeep(reviews, pull, history, receipt, say).resolve_fixed()

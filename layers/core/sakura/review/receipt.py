@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from sakura.change.diff import FileDiff
+from sakura.change.render import MOST_MOVED
 from sakura.records.review import Dropped, FileReceipt, Finding, Receipt, ReviewStatus, at_least
 from sakura.review.fingerprints import fingerprint
 from sakura.review.ground import Sides
@@ -12,6 +14,7 @@ from sakura.review.threads.history import Earlier, History, ReviewMark
 from sakura.review.threads.identity import merged, named, raised_again, recognise
 from sakura.review.threads.standings import carried_on, placed, waived
 from sakura.text.lines import shorten
+from sakura.text.translation import Speaker
 
 MOST_SUMMARY = 1500
 MOST_NEW_FINDINGS = 100
@@ -120,8 +123,18 @@ def _account(plan: Plan, unread: dict[str, str]) -> tuple[FileReceipt, ...]:
             reason = diff.skipped or plan.settings.say("no model is set")
             files.append(FileReceipt(path=diff.path, status="skipped", reason=reason))
         else:
-            files.append(FileReceipt(path=diff.path, status="reviewed" if diff.path in fresh else "unchanged"))
+            how = _how_much(diff, plan.settings.say) if diff.moved else None
+            files.append(
+                FileReceipt(path=diff.path, status="reviewed" if diff.path in fresh else "unchanged", reason=how)
+            )
     return tuple(files)
+
+
+def _how_much(lock: FileDiff, say: Speaker) -> str:
+    total = len(lock.moved)
+    return say(
+        "lock file: a table of {shown} of the {total} packages that moved", shown=min(total, MOST_MOVED), total=total
+    )
 
 
 def _status(plan: Plan, files: Sequence[FileReceipt], findings: Sequence[Finding]) -> ReviewStatus:

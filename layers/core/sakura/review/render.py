@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from sakura.records.review import SEVERITIES, Finding, Receipt, Severity, Usage, Waived
+from sakura.review.handover import agent_prompt
 from sakura.settings import Settings
 from sakura.text.lines import shorten
 from sakura.text.markdown import code, defuse, fence, inline, markdown_parser, plain
@@ -73,7 +74,13 @@ class Writer:
 
     def comment(self, finding: Finding, *, applicable: bool) -> str:
         """The body of an inline comment. `applicable`: it is on exactly the lines that the suggestion replaces."""
-        return paragraphs(self.title(finding), self._explained(finding, "suggestion" if applicable else ""))
+        prompt = _details(self.say("Prompt for a coding agent"), fence(agent_prompt([finding], self.say), "text"))
+        return paragraphs(self.title(finding), self._explained(finding, "suggestion" if applicable else ""), prompt)
+
+    def handover(self, findings: Sequence[Finding]) -> str:
+        """One folded prompt, with which a coding agent can act on all the findings."""
+        summary = self.say("Prompt for a coding agent, with all open findings")
+        return _details(summary, fence(agent_prompt(findings, self.say), "text")) if findings else ""
 
     def item(self, finding: Finding) -> str:
         """Render a finding that has no thread, with its code."""

@@ -17,6 +17,7 @@ from sakura.records.runs import Job
 from sakura.review.description.blocks import authors_text
 from sakura.review.talk.steps import command_step
 from sakura.review.threads.history import Earlier, finding_of, our_reviews, read_history
+from sakura.review.threads.remarks import is_by_a_person
 from sakura.text.lines import shorten
 from sakura.text.markdown import defuse
 from sakura.text.prompts import instructions
@@ -40,7 +41,11 @@ async def answer_question(project: Project, job: Job, trusted: Trusted) -> None:
     system = instructions("sakura.project", "ask.jinja", settings.output_language, on_github=True)
     async with open_session(project, job.id, settings) as session:
         text = await answer(project, session, ANSWERER, system, scene, Said(job.sender, job.text), [])
-    await respond(project, job, defuse(shorten(text, MOST_ANSWER_CHARS)))
+    await respond(project, job, as_comment(text))
+
+
+def as_comment(text: str) -> str:
+    return defuse(shorten(text, MOST_ANSWER_CHARS))
 
 
 async def pull_scene(project: Project, job: Job, pull: Pull, trusted: Trusted) -> Scene:
@@ -95,7 +100,7 @@ async def _said_before(project: Project, job: Job, comments: Sequence[Comment], 
     said = []
     for comment in [comment for comment in comments if comment.id < (job.comment or 0)][-MOST_COMMENTS:]:
         login, text = comment.author.login, re.sub(r"<!-- sakura:\S+ \S+ -->", "", comment.body).strip()
-        if comment.ours and text != comment.body.strip():  # under a personal token, its owner's words are "ours" too
+        if comment.ours and not is_by_a_person(comment):
             said.append(Said("You (Sakura)", text))
         elif not comment.author.bot and await project.github.can_write(login):
             said.append(Said(login, text))
@@ -105,7 +110,8 @@ async def _said_before(project: Project, job: Job, comments: Sequence[Comment], 
 
 
 def _raised(old: Earlier) -> Raised:
-    return Raised(old.finding, "dismissed by a maintainer" if old.state == "closed" else old.state)
+    waiver = old.waiver
+    return Raised(old.finding, f"closed by {waiver.by}: {waiver.reason or 'no reason given'}" if waiver else old.state)
 
 
 def _hunk(thread: Thread) -> str:
