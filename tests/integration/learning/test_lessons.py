@@ -91,9 +91,20 @@ async def test_a_lesson_from_a_reply_that_rejects_nothing_withholds_nothing(shop
     assert ((await entries(shop))["log"].withhold, await outcomes(shop)) == (None, ["ignored"])
 
 
-@pytest.mark.parametrize("reply", ["Why is that bad?", "Good catch!", "/remember Scripts print.", "> By design."])
+@pytest.mark.parametrize("reply", ["/remember Scripts print.", "> By design."])
 async def test_a_reply_that_cannot_be_a_reason_costs_no_call(shop, reply):
     await disputed(shop, reply)
+
+    assert shop.model.calls == []
+
+
+@pytest.mark.parametrize("reply", ["Why is that bad?", "Good catch!"])
+async def test_a_reply_that_was_judged_no_rejection_is_not_studied(shop, reply):
+    pull = shop.repo.open_pull(PRINTING)
+    await shop.deliver(pull)
+    await shop.deliver(pull, kind="reply", comment=pull.threads[0].reply(reply).id)
+
+    await merge(shop, pull)
 
     assert shop.model.calls == []
 

@@ -71,7 +71,39 @@ def test_plain_text_and_code_read_as_they_were_given(text):
         assert "".join(token.content for token in tokens) == text
 
 
-def test_a_marker_counts_only_at_the_start_of_a_body_and_only_when_whole():
+def as_read(markdown):
+    tokens = MarkdownIt("commonmark").enable("strikethrough").parseInline(markdown)[0].children
+    assert {token.type for token in tokens} <= {"text", "code_inline"}
+    return "".join(f"`{token.content}`" if token.type == "code_inline" else token.content for token in tokens)
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "__init__ leaks",
+        "_a_ and a*b*c, *args and **kwargs",
+        "~~x~~ &amp; \\* C:\\dir\\_x",
+        "`__init__` of _Cart_ in a_b",
+    ],
+)
+def test_a_title_reads_as_it_was_typed(title):
+    assert as_read(inline(title)) == title
+
+
+@pytest.mark.parametrize("make_safe", [inline, defuse])
+def test_dollars_and_dunders_are_escaped_outside_code_and_addresses(make_safe):
+    assert make_safe("$a$ in __init__, user_id") == r"\$a\$ in \_\_init\_\_, user_id"
+    assert make_safe(kept := "`$a$ __init__` https://x.example/__init__.py") == kept
+
+
+def test_a_note_may_stand_above_a_marker_but_a_quoted_or_later_marker_does_not_count():
+    hidden, note = marker("note", Note(text="ours")), Note(text="ours")
+    assert read_marker(f"See this.\r\n{hidden}", "note", Note) == note
+    for body in (f"> {hidden}", f"```suggestion\n{hidden}\n```", f"{marker('other', note)}\n{hidden}"):
+        assert read_marker(body, "note", Note) is None
+
+
+def test_a_marker_counts_only_at_the_start_of_a_line_and_only_when_whole():
     hidden = marker("note", Note(text="--> 中文"))
     assert read_marker(f"{hidden}\r\n\r\nHello", "note", Note) == Note(text="--> 中文")
     assert read_marker(f"Quoting: {hidden}", "note", Note) is None

@@ -70,6 +70,12 @@ async def ground_claims(claims: Sequence[Claim], head: Snapshot, diffs: Mapping[
     return findings
 
 
+async def misquoted(claims: Sequence[Claim], head: Snapshot, diffs: Mapping[str, FileDiff]) -> list[Claim]:
+    """Return the claims whose quote is neither in their file nor in any changed one."""
+    bare = [claim.model_copy(update={"suggestion": None}) for claim in claims]
+    return [claim for claim, found in zip(claims, await ground_claims(bare, head, diffs), strict=True) if not found]
+
+
 def _shown(diff: FileDiff) -> list[Source]:
     """Return the added lines, the removed ones, and all of the new side that the diff shows."""
     lines = list(diff.lines)

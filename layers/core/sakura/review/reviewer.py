@@ -14,6 +14,7 @@ from sakura.ports.files import Snapshot
 from sakura.review.answers import SUBMIT_REVIEW, SUBMIT_VERDICTS, Claim, Submitted
 from sakura.review.batches import halves
 from sakura.review.examine import examine
+from sakura.review.ground import misquoted
 from sakura.review.plan import Batch, Plan, Reading
 from sakura.review.threads.rechecks import recalled
 from sakura.text.prompts import instructions, render
@@ -86,20 +87,28 @@ class Reviewer:
         return claims + more_claims, reading + more
 
     async def _ask(self, batch: Batch, closing: str) -> tuple[list[Claim], Reading]:
-        plan, reader, reminded = self.plan, diff_reader(self.plan, self.tools), False
+        plan, reader, reminded = self.plan, diff_reader(self.plan, self.tools), set[str]()
 
         def unopened() -> list[str]:
             opened = reader.read_in_full()
             return [path for path in batch.listed if path not in opened]
 
-        async def all_opened(_: Submitted) -> None:
-            nonlocal reminded
-            if _has_tools(plan) and not reminded and (paths := unopened()):
-                reminded = True
+        async def remind(answer: Submitted) -> None:
+            """Send an answer back once for files that it left unopened, and once for quotes that are nowhere."""
+            if not _has_tools(plan):
+                return
+            if "files" not in reminded and (paths := unopened()):
+                reminded.add("files")
                 raise ToolError(f"First read every page of these with get_file_diff, then submit again: {paths[:20]}")
+            if "quotes" not in reminded and (lost := await misquoted(answer.findings, self.head, plan.by_path)):
+                reminded.add("quotes")
+                places = [f"{claim.path}:{claim.line}" for claim in lost[:20]]
+                raise ToolError(
+                    f"The quote is not in the file for {places}. Mend path and quote, and submit ALL again."
+                )
 
         prompt = [plan.shared, _task(plan), self._shown(batch), closing]
-        tools, finish = _offered(plan, self.tools, reader), replace(_finish(plan), check=all_opened)
+        tools, finish = _offered(plan, self.tools, reader), replace(_finish(plan), check=remind)
         unread: dict[str, str] = {}
         try:
             answer = await converse(self.session, REVIEWER, system_prompt(plan), prompt, tools, finish)

@@ -37,7 +37,7 @@ def fitted(suggestion: str, path: str, source: Source, span: Span, quote: str) -
     # A repeated bracket may be meant. The reading that leaves as many open as the old lines goes first.
     readings = sorted(_readings(new, old, above, below), key=lambda text: _open_brackets(text) != _open_brackets(old))
     for text in readings:
-        if text == old:
+        if text == old or (language_of(path) is None and _open_brackets(text) != _open_brackets(old)):
             break
         after = "\n".join([*above, text, *below, ""])
         if not _doubles_a_line(text, old, above, below) and still_parses(path, before, after):
@@ -62,7 +62,7 @@ def still_parses(path: str, before: str, after: str) -> bool:
 def _accepts(parser: Callable[[str], object], text: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
-            parser(text)
+            parser(text.removeprefix("\ufeff"))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
