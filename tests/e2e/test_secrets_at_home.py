@@ -55,6 +55,11 @@ def test_the_hook_finds_secrets_with_no_model_and_honours_the_allow_comment_for_
 
 def test_memory_keeps_no_credential(tmp_path):
     repo = Repo.create(tmp_path, {"a.py": "a = 1\n"})
-    assert repo.sakura("memory", "add", f"Deploy with {TOKEN} from CI").code == 0
+    assert (
+        repo.sakura(
+            "memory", "add", f"Deploy with {TOKEN} from CI", "--source", f"https://ci.example/?key={TOKEN}"
+        ).code
+        == 0
+    )
     assert files_holding("Deploy with", tmp_path / ".sakura")
     assert not files_holding(TOKEN[4:20], tmp_path) and not list(tmp_path.rglob("*ghp*"))

@@ -16,6 +16,7 @@ from sakura.ports.files import Commit, MemoryCommits, MemoryView, Snapshot
 from sakura.ports.snapshots import blob_id
 from sakura.project import Project
 from sakura.settings import Settings
+from sakura.text.secrets import mask
 
 ATTEMPTS = 50
 """Each conflict means that another writer got through, so this many writers at once all succeed."""
@@ -75,6 +76,8 @@ async def commit_files(
 
     `closed` holds the pull requests that the caller is learning from, and will tell of what that has silenced.
     """
+    if settings.scan_secrets:
+        subject, files = mask(subject), {path: text and mask(text) for path, text in files.items()}
     if not (files := differing(view.snapshot, files)):
         return None
     book, paid = Outcomes(project.store), list[Credit]()

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from sakura.text.encoding import decode, is_binary
 from sakura.text.private_keys import KEY_LANDMARKS, key_lines
@@ -18,6 +18,7 @@ _ALLOWED = re.compile(r"\bsakura: ?allow\b", re.IGNORECASE)
 _ALLOWED_BY_OTHERS = re.compile(r"\b(gitleaks:allow|pragma: ?allowlist secret)\b", re.IGNORECASE)
 _STARTS = {start: format_ for format_ in FORMATS for start in format_.starts.split()}
 _LANDMARKS = (*_STARTS, *KEY_LANDMARKS)
+_LONGEST_TOKEN = 10_000
 
 # A token starts a word, or follows an escape such as `\n` or `%3D`.
 _BOUNDARY = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})")
@@ -39,23 +40,13 @@ class Credential(NamedTuple):
 
 def find_credentials(text: str) -> list[Credential]:
     """Return the credentials in the text, in their order. No two overlap."""
-    found: list[Credential] = []
-    covered = 0
-    for credential in sorted(_candidates(text), key=lambda credential: credential.spans[0]):
-        if credential.spans[0][0] >= covered:
-            found.append(credential)
-            covered = credential.spans[-1][1]
-    return found
+    # Credentials are ASCII. Any other letter becomes one question mark, which ends a word and keeps positions.
+    return _scan(text.encode("ascii", errors="replace"))
 
 
 def mask(text: str) -> str:
     """Replace each credential with a mask such as `[masked:github-token:3f9a1c]`. Lines keep their numbers."""
-    parts, position = [], 0
-    for credential in find_credentials(text):
-        for start, end in credential.spans:
-            parts += [text[position:start], credential.mask]
-            position = end
-    return "".join([*parts, text[position:]])
+    return _replaced(text, find_credentials(text))
 
 
 def mask_file(data: bytes) -> bytes:
@@ -63,7 +54,8 @@ def mask_file(data: bytes) -> bytes:
     if b"\0" in data[:200] and not is_binary(data):  # UTF-16, the one kind of text that does not hold ASCII as such
         text = decode(data)
         return masked.encode() if (masked := mask(text)) != text else data
-    return mask(data.decode("latin-1")).encode("latin-1")
+    found = _scan(data)
+    return _replaced(data.decode("latin-1"), found).encode("latin-1") if found else data
 
 
 def is_masked(text: str) -> bool:
@@ -76,15 +68,32 @@ def is_allowed(line: str, *, by_others: bool = True) -> bool:
     return bool(_ALLOWED.search(line) or (by_others and _ALLOWED_BY_OTHERS.search(line)))
 
 
+def _replaced(text: str, credentials: list[Credential]) -> str:
+    parts, position = [], 0
+    for credential in credentials:
+        for start, end in credential.spans:
+            parts += [text[position:start], credential.mask]
+            position = end
+    return "".join([*parts, text[position:]])
+
+
 @cache
-def _automaton() -> AhoCorasick:
-    return AhoCorasick(_LANDMARKS, matchkind=MatchKind.LeftmostLongest)
+def _automaton() -> BytesAhoCorasick:
+    return BytesAhoCorasick([landmark.encode() for landmark in _LANDMARKS], matchkind=MatchKind.LeftmostLongest)
 
 
-def _candidates(text: str) -> Iterator[Credential]:
-    # Credentials are ASCII. Any other letter becomes one question mark, which ends a word and keeps positions.
-    text = text if text.isascii() else text.encode("ascii", errors="replace").decode()
-    for index, start, end in _automaton().find_matches_as_indexes(text):
+def _scan(data: bytes) -> list[Credential]:
+    found: list[Credential] = []
+    for credential in sorted(_candidates(data), key=lambda credential: credential.spans[0]):
+        if not found or credential.spans[0][0] >= found[-1].spans[-1][1]:
+            found.append(credential)
+    return found
+
+
+def _candidates(data: bytes) -> Iterator[Credential]:
+    hits = _automaton().find_matches_as_indexes(data)
+    text = data.decode("ascii", errors="replace") if hits else ""
+    for index, start, end in hits:
         if format_ := _STARTS.get(_LANDMARKS[index]):
             yield from _tokens(text, start, format_)
         elif spans := key_lines(text, start, end):
@@ -95,7 +104,7 @@ def _tokens(text: str, start: int, format_: SecretFormat) -> Iterator[Credential
     if not _BOUNDARY.match(text, start) or (format_.detector and not _LIKELY.match(text, start)):
         return
     # Matched in a slice, since the library's patterns want a word boundary that an escape does not give.
-    window = text[start : start + (400 if format_.reported else 10_000)]
+    window = text[start : start + _LONGEST_TOKEN]
     match = next(filter(None, (pattern.match(window) for pattern in format_.patterns)), None)
     if match is None:
         return
