@@ -77,7 +77,7 @@ async def test_an_invalid_check_is_reported_by_name_and_stops_nothing(written, c
 
 
 async def test_a_file_too_large_to_check_is_named():
-    checked = await check(entry_file("utc", "A.", check=NOW), {"big.py": "x = 1\n" * 400_000})
+    checked = await check(entry_file("utc", "A.", check=NOW), {"big.py": "x = 1\n" * 900_000})
 
     assert checked.warnings == ["big.py is too large for the checks."]
 

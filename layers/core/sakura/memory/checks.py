@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationError
 
+from sakura.change.diff import FileDiff
 from sakura.errors import InputError
 from sakura.graph.matching import rule_matches
 from sakura.graph.stoppable import MOST_OVERRUNS, Overrun, stoppable
@@ -24,7 +25,7 @@ from sakura.text.lines import lines_of, shorten
 from sakura.text.secrets import is_allowed
 from sakura.text.translation import Speaker
 
-MAX_FILE_BYTES = 2_000_000
+MAX_FILE_BYTES = 5_000_000
 MAX_QUOTED_LINES = 10
 
 # A check for the key also runs on files that end so. C's headers are read as C++.
@@ -107,13 +108,26 @@ class Checked:
     """How many checks could be run."""
     paths: set[str] = field(default_factory=set)
     """The files that a check ran on."""
+    too_large: dict[str, str] = field(default_factory=dict)
+    """The files that a check applies to and was not tried on, each with the reason."""
     overran: dict[str, list[str]] = field(default_factory=dict)
     """By an entry's name, the files for which its check took too long."""
     warnings: list[str] = field(default_factory=list)
 
 
+async def check_diffs(entries: Iterable[Entry], head: Snapshot, diffs: Sequence[FileDiff], say: Speaker) -> Checked:
+    """Report each match that touches an added line. A new file that is too long to have a diff is checked whole."""
+    lines = {diff.path: None if diff.unread else diff.added_lines for diff in diffs if not diff.skipped}
+    unknown = {diff.path for diff in diffs if diff.unread and diff.status != "added"}
+    return await run_checks(entries, head, lines, say, too_large=unknown)
+
+
 async def run_checks(
-    entries: Iterable[Entry], head: Snapshot, lines: Mapping[str, Collection[int] | None], say: Speaker | None = None
+    entries: Iterable[Entry],
+    head: Snapshot,
+    lines: Mapping[str, Collection[int] | None],
+    say: Speaker | None = None,
+    too_large: Collection[str] = (),
 ) -> Checked:
     """Report each match that touches one of a path's `lines` (None: any line)."""
     say = say or Speaker()
@@ -135,9 +149,10 @@ async def run_checks(
         return [(entry, check) for entry, check in checks.values() if check.covers(path) and applies(entry, [path])]
 
     paths = [path for path in sorted(lines) if _has_code(head, path, lines[path]) and due(path)]
-    large = {path for path in paths if head.files[path].size > MAX_FILE_BYTES}
-    checked.warnings += [say("{path} is too large for the checks.", path=path) for path in sorted(large)]
-    async for path, data in stream(head, (path for path in paths if path not in large)):
+    large = (path for path in paths if path in too_large or head.files[path].size > MAX_FILE_BYTES)
+    checked.too_large = {path: say("{path} is too large for the checks.", path=path) for path in large}
+    checked.warnings += checked.too_large.values()
+    async for path, data in stream(head, (path for path in paths if path not in checked.too_large)):
         if is_binary(data):
             continue
         text, pending = decode(data), due(path)

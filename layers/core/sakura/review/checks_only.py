@@ -1,6 +1,7 @@
 """A review by the entries' checks and the scan for credentials: no model, no network, and nothing written."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from functools import partial
 
 from sakura.change.attributes import Attributes, attribute_files
 from sakura.change.collect import collect
@@ -9,7 +10,8 @@ from sakura.change.readable import readable
 from sakura.change.rules import Rules
 from sakura.change.scan import scan_whole
 from sakura.graph.syntax import language_of
-from sakura.memory.checks import run_checks
+from sakura.memory.checks import Checked, check_diffs, run_checks
+from sakura.memory.entries.entry import Entry
 from sakura.memory.recall import recall
 from sakura.ports.files import Snapshot
 from sakura.ports.snapshots import read_texts
@@ -31,7 +33,8 @@ async def check_changes(project: Project, changes: Changes, wanted: Wanted) -> R
     files = tuple(file for file in changes.files if wanted(file.path))
     diffs = await collect(changes.model_copy(update={"files": files}), base, head, settings)
     reasons = {diff.path: diff.skipped or diff.unread for diff in diffs}
-    receipt = await _check(project, head, {diff.path: diff.added_lines for diff in diffs}, reasons, diffs, base)
+    run = partial(check_diffs, head=readable(head, settings), diffs=diffs, say=settings.say)
+    receipt = await _check(project, run, reasons, diffs, base)
     return receipt.model_copy(update={"base": changes.base, "head": changes.head})
 
 
@@ -41,7 +44,9 @@ async def check_everything(project: Project, wanted: Wanted) -> Receipt:
     paths = sorted(path for path in snapshot.files if language_of(path) and wanted(path))
     reasons = await _set_aside(snapshot, paths, resolved.settings)
     scan = await scan_whole(snapshot, filter(wanted, snapshot.files)) if resolved.settings.scan_secrets else []
-    return await _check(project, snapshot, dict.fromkeys(paths), reasons, scan)
+    lines = dict.fromkeys(path for path in paths if not reasons[path])
+    run = partial(run_checks, head=readable(snapshot, resolved.settings), lines=lines, say=resolved.settings.say)
+    return await _check(project, run, reasons, scan)
 
 
 async def _set_aside(snapshot: Snapshot, paths: Collection[str], settings: Settings) -> dict[str, str | None]:
@@ -54,8 +59,7 @@ async def _set_aside(snapshot: Snapshot, paths: Collection[str], settings: Setti
 
 async def _check(
     project: Project,
-    head: Snapshot,
-    lines: Mapping[str, Collection[int] | None],
+    run: Callable[[Sequence[Entry]], Awaitable[Checked]],
     reasons: Mapping[str, str | None],
     scanned: Sequence[FileDiff],
     base: Snapshot | None = None,
@@ -63,8 +67,7 @@ async def _check(
     trusted, resolved = await project.trusted()
     settings, say = resolved.settings, resolved.settings.say
     memory = await recall(trusted, settings, before=base)
-    head = readable(head, settings)
-    checked = await run_checks(memory.entries, head, {path: lines[path] for path in lines if not reasons[path]}, say)
+    checked = await run(memory.entries)
     findings = [finding for finding in checked.findings if at_least(finding.severity, settings.min_severity)]
     warnings = [*resolved.warnings, *memory.warnings, *checked.warnings, *secret_warnings(scanned, say)]
     if not checked.valid and settings.scan_secrets:
@@ -72,18 +75,22 @@ async def _check(
     elif not checked.valid:
         warnings.append(say("No entry in use has a valid check, so nothing was checked."))
     slow = {path: say("a check took too long") for paths in checked.overran.values() for path in paths}
-    files = (
-        FileReceipt(path=path, status="reviewed")
-        if path in checked.paths and path not in slow
-        else FileReceipt(path=path, status="skipped", reason=reason or slow.get(path) or say("no check applies"))
-        for path, reason in reasons.items()
-    )
+
+    def accounted(path: str) -> FileReceipt:
+        if path in checked.too_large:
+            return FileReceipt(path=path, status="unread", reason=checked.too_large[path])
+        if path in checked.paths and path not in slow:
+            return FileReceipt(path=path, status="reviewed")
+        return FileReceipt(
+            path=path, status="skipped", reason=reasons[path] or slow.get(path) or say("no check applies")
+        )
+
     return Receipt(
-        status="checks_only",
+        status="partial" if checked.too_large else "checks_only",
         base="",
         head="",
         findings=tuple(named([*secret_findings(scanned, say), *ranked(findings)], ())),
-        files=tuple(files),
+        files=tuple(map(accounted, reasons)),
         warnings=tuple(warnings),
         dropped=Dropped(filtered=len(checked.findings) - len(findings)),
     )

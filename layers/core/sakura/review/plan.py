@@ -57,7 +57,9 @@ class Plan(Stored):
     hits: tuple[Finding, ...]
     """From checks, and needing no second look."""
     unchecked: dict[str, str] = Field(default_factory=dict)
-    """The files that a check applies to and could not be run on, each with the reason."""
+    """The files that are too large for a check that applies to them, each with the reason."""
+    overran: frozenset[str] = frozenset()
+    """The files on which a check took too long."""
     intent: Intent = Intent()
     shared: str = ""
     """The opening of every batch's prompt."""

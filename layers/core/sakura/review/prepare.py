@@ -9,7 +9,7 @@ from sakura.change.readable import readable
 from sakura.errors import Superseded
 from sakura.graph.change import ChangeGraph, graph_change
 from sakura.graph.mermaid import alarms
-from sakura.memory.checks import run_checks
+from sakura.memory.checks import check_diffs
 from sakura.memory.folder import in_folder
 from sakura.memory.ledger import Ledger
 from sakura.memory.recall import recall
@@ -138,7 +138,7 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
         follow(subject.history, head, {diff.path: diff for diff in diffs}),
     )
     fresh = _to_read(diffs, history, settings, full=job.full)
-    checked = await run_checks(memory.entries, head, {diff.path: diff.added_lines for diff in fresh}, settings.say)
+    checked = await check_diffs(memory.entries, head, [*fresh, *(diff for diff in diffs if diff.unread)], settings.say)
     suspects = [hit for hit in checked.findings if settings.model and checked.learned.intersection(hit.memory)]
     notes = await _notes(project, resolved, [diff.path for diff in diffs], whole=head.whole)
     notes += [*subject.warnings, *secret_warnings(diffs, settings.say)]
@@ -152,6 +152,8 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
         graph=graph,
         history=history,
         entries=memory.entries,
+        unchecked=checked.too_large,
+        overran=frozenset(path for paths in checked.overran.values() for path in paths),
         hits=(*secret_findings(diffs, settings.say), *(hit for hit in checked.findings if hit not in suspects)),
         warnings=(*notes, *alarms(graph, settings.say), *graph.warnings, *memory.warnings, *checked.warnings),
     )

@@ -108,7 +108,8 @@ def _is_fixed(old: Earlier, plan: Plan, reading: Reading, statuses: Mapping[str,
     if status == "unread" or ((status is None or old.gone) and "unread" in statuses.values()):
         return False
     if finding.origin == "check":
-        return finding.path not in plan.unchecked and (old.gone or finding.path in plan.fresh)
+        checked = finding.path not in plan.unchecked and finding.path not in plan.overran
+        return checked and (old.gone or finding.path in plan.fresh)
     return finding.id in reading.cleared or (old.mended and finding.id not in reading.repeated)
 
 
