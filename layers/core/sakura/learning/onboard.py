@@ -16,6 +16,7 @@ from sakura.learning.entry_tools import EntryEditor
 from sakura.learning.reports import NO_MODEL, has_model
 from sakura.memory.entries.collection import Change, Entries, load_entries
 from sakura.memory.entries.entry import SAKURA, Entry, Evidence
+from sakura.memory.exported import without_exports
 from sakura.memory.folder import FOLDER, in_folder
 from sakura.model.tokens import estimate, head
 from sakura.ports.files import Snapshot
@@ -67,7 +68,7 @@ async def find_guides(snapshot: Snapshot) -> list[Guide]:
         for path, file in snapshot.files.items()
         if path.rpartition("/")[2].lower() in names and file.mode != "symlink" and not path.startswith(FOLDER)
     ]
-    texts = await read_texts(snapshot, paths)
+    texts = {path: without_exports(text) for path, text in (await read_texts(snapshot, paths)).items()}
     guides: dict[str, Guide] = {}
     for path in sorted(texts, key=lambda path: (path.count("/"), path)):
         guides.setdefault(texts[path].strip(), Guide(path, texts[path]))

@@ -9,7 +9,7 @@ from sakura.graph.build import overrun_warning
 from sakura.graph.symbols import Symbols
 from sakura.memory.documents import is_document
 from sakura.memory.folder import in_folder
-from sakura.memory.guides import nearest_guides, project_knowledge
+from sakura.memory.guides import guide_warnings, nearest_guides, project_knowledge
 from sakura.memory.recall import Recall
 from sakura.model.tokens import estimate
 from sakura.ports.files import Snapshot
@@ -73,7 +73,8 @@ async def with_batches(
         return batch.model_copy(update=update)
 
     complete = [await with_context(index, batch) for index, batch in enumerate(batches)]
-    warnings = tuple(dict.fromkeys((*plan.warnings, *notes, *_entries_left_out(plan, batches, memory))))
+    unguided = await guide_warnings(trusted, settings, [batch.paths for batch in batches]) if batches else []
+    warnings = tuple(dict.fromkeys((*plan.warnings, *notes, *_entries_left_out(plan, batches, memory), *unguided)))
     return plan.model_copy(update={"shared": shared, "batches": tuple(complete), "warnings": warnings})
 
 

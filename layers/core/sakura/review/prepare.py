@@ -126,7 +126,7 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
     changes, settings, snapshot = subject.changes, resolved.settings, project.repository.snapshot
     project.progress("Reading the change")
     head, base, trusted = await asyncio.gather(
-        snapshot(changes.revision, whole=True), snapshot(changes.base), snapshot(subject.trusted)
+        snapshot(changes.revision, whole=True), snapshot(changes.base), project.trusted_files(subject.trusted, settings)
     )
     diffs = await collect(changes, base, head, settings)
     head, base = readable(head, settings), readable(base, settings)
