@@ -27,10 +27,18 @@ def receipt(status="complete", **fields):
     return Receipt(status=status, base="a" * 40, head="b" * 40, **fields)
 
 
-def shown(receipt, language="en"):
+def shown(receipt, language="en", **options):
     stream = io.StringIO()
-    write(stream, receipt_view(receipt, Speaker(language)))
+    write(stream, receipt_view(receipt, Speaker(language), **options))
     return stream.getvalue()
+
+
+def test_folded_findings_are_a_short_list_until_they_are_asked_for_in_full_with_the_filtered_ones():
+    folded, filtered = (FINDING.model_copy(update=fields) for fields in ({"lead": False}, {"title": "A small thing"}))
+    short, full = (shown(receipt(findings=[folded], filtered=[filtered]), full=full) for full in (False, True))
+    assert "Also worth a look\n  major 文档/a b.py:12-13  The first item is free\n" in short
+    assert "drops it" not in short and "A small thing" not in short
+    assert full.count("drops it") == 2 and "A small thing" in full.partition("Under min_severity")[2]
 
 
 def test_a_finding_is_shown_with_its_place_code_and_suggestion():

@@ -23,9 +23,9 @@ def receipt_options(callback: Callable[..., None]) -> Callable[..., None]:
     output_format = click.option(
         "--format",
         "output_format",
-        type=click.Choice(["text", "markdown", "sarif", "json"], case_sensitive=False),
+        type=click.Choice(["text", "full", "markdown", "sarif", "json"], case_sensitive=False),
         default="text",
-        help="How to print the result.",
+        help="How to print the result. `full` is text with nothing folded, and what min_severity left out.",
     )
     return fail_on(output_format(callback))
 
@@ -36,8 +36,8 @@ def show_receipt(
     """Print a receipt, and return the exit code. `model_expected`: say how to set a model if only checks ran."""
     say = settings.say
     lacks_model = model_expected and receipt.status == "checks_only"
-    if output_format == "text" and not call.json:
-        view = receipt_view(receipt, say)
+    if output_format in ("text", "full") and not call.json:
+        view = receipt_view(receipt, say, full=output_format == "full")
         call.emit(receipt, Group(no_model_notice(say), "", view, "", model_advice(say)) if lacks_model else view)
     else:
         if lacks_model:

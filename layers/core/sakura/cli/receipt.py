@@ -38,12 +38,14 @@ class _Beside:
             yield Text.assemble(self.next_margin if number and self.next_margin else self.margin, line)
 
 
-def receipt_view(receipt: Receipt, say: Speaker) -> RenderableType:
+def receipt_view(receipt: Receipt, say: Speaker, *, full: bool = False) -> RenderableType:
+    """Lay out a receipt. `full`: with the folded findings opened, and those that `min_severity` left out."""
     sections: list[Sequence[RenderableType]] = [
         [_title(receipt)],
         [_Beside(Text("  "), _prose(receipt.summary))] if receipt.summary else [],
         *(list(_finding(finding, say)) for finding in receipt.findings if finding.lead),
-        _section(say("Also worth a look"), [_graded(f, say) for f in receipt.findings if not f.lead], say),
+        *_lesser(say("Also worth a look"), [f for f in receipt.findings if not f.lead], say, full=full),
+        *_lesser(say("Under min_severity"), receipt.filtered if full else (), say, full=full),
         _section(
             say("Claimed, but not confirmed, since the second look failed"),
             [_mention(finding, "?", "yellow") for finding in receipt.unverified],
@@ -154,8 +156,14 @@ def _mention(finding: Finding, mark: str, style: str) -> Text:
     return Text.assemble((mark, style), " ", (_place(finding), "cyan"), "  ", _line(finding.title))
 
 
-def _graded(finding: Finding, say: Speaker) -> Text:
-    return _mention(finding, _severities(say)[finding.severity], _COLOURS[finding.severity])
+def _lesser(heading: str, findings: Sequence[Finding], say: Speaker, *, full: bool) -> list[list[RenderableType]]:
+    """The sections for findings that do not lead: a short list, or each in full."""
+    if not findings:
+        return []
+    if full:
+        return [[Text(heading, "bold")], *(list(_finding(finding, say)) for finding in findings)]
+    rows = [_mention(f, _severities(say)[f.severity], _COLOURS[f.severity]) for f in findings]
+    return [[*_section(heading, rows, say), Text("  " + say("--format full shows them in full"), "dim")]]
 
 
 def _section(heading: str, rows: Sequence[Text], say: Speaker) -> list[RenderableType]:
