@@ -28,7 +28,7 @@ class SignOutForm(Form):
     refresh_token: SecretStr = Field(max_length=8192)
 
 
-class SignedOut(Record):
+class EndedSession(Record):
     revoked: bool
     """Whether Cognito confirmed it. The API refuses the session's tokens either way."""
 
@@ -42,10 +42,10 @@ async def as_of_now(user: User, cloud: Cloud) -> User | None:
 
 
 @router.post("/sign-out", summary="End this session: each of its tokens is refused from now on")
-async def sign_out(request: CurrentRequest, form: SignOutForm) -> SignedOut:
+async def sign_out(request: CurrentRequest, form: SignOutForm) -> EndedSession:
     await request.deployment.store(SIGNED_OUT).put(request.user.session, Stored(), keep_seconds=KEEP_SECONDS)
     try:
         await request.cloud.users.revoke(form.refresh_token.get_secret_value(), request.user.client)
     except CognitoFailed:
-        return SignedOut(revoked=False)
-    return SignedOut(revoked=True)
+        return EndedSession(revoked=False)
+    return EndedSession(revoked=True)

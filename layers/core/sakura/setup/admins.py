@@ -16,8 +16,8 @@ async def ensure_admin(stack: Stack, email: str | None, dialogue: Dialogue) -> l
     if not email and not (present := admins(stack)):
         email = dialogue.ask("The first admin's email address (empty for none yet)", check=read_email)
     if email:
-        await AuditLog(stack.cloud.deployment.store(), SETUP).add("admin.invite", email)
-        _invite(stack, email, dialogue)
+        async with AuditLog(stack.cloud.deployment.store(), SETUP).recording("admin.invite", email):
+            _invite(stack, email, dialogue)
         return admins(stack)
     if present:
         dialogue.done(f"Admins: {', '.join(present)}. --admin EMAIL invites another.")
