@@ -39,6 +39,7 @@ class Provider(FakeModel):
     def check(self, asked):
         found = faults(asked.body, request_type(asked.api), self.extensions)
         assert not found, found
+        assert all("type" in item for item in asked.body.get("input", ())), "llama.cpp needs a type on every item"
         require(asked.max_output <= self.most_output, f"Range of max_tokens should be [1, {self.most_output}]")
 
 

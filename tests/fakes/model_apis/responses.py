@@ -9,22 +9,26 @@ LOOKBACK = 10_000
 
 def messages(body, quirks):
     require(all("name" in tool for tool in body.get("tools", ())), "a tool lacks its name")
-    require(all("type" in item for item in body["input"]), "Cannot determine type of 'item'")
     ids = [item["id"] for item in body["input"] if "id" in item]
     require(len(ids) == len(set(ids)), "duplicate item found")
     found = []
     for item, following in itertools.zip_longest(body["input"], body["input"][1:], fillvalue={}):
-        match item["type"]:
+        match item.get("type"):
             case "reasoning":
                 require(item.get("encrypted_content"), "a reasoning item was not stored, and has no content")
-                require(following.get("type") in ("message", "function_call"), "a reasoning item stands alone")
+                require(
+                    following and following.get("type", "message") in ("message", "function_call"),
+                    "a reasoning item stands alone",
+                )
             case "function_call":
                 if found[-1]["role"] != "assistant":
                     found.append({"role": "assistant", "content": None})
                 function = {"name": item["name"], "arguments": item["arguments"]}
                 found[-1].setdefault("tool_calls", []).append({"id": item["call_id"], "function": function})
             case "function_call_output":
-                found.append({"role": "tool", "tool_call_id": item["call_id"], "content": item["output"]})
+                found.append({"role": "tool", "tool_call_id": item["call_id"], "content": joined(item["output"])})
+            case _ if item["role"] == "assistant" and found[-1].get("tool_calls"):  # text may follow its calls
+                found[-1]["content"] = joined(item["content"])
             case _:
                 found.append({"role": item["role"], "content": joined(item["content"])})
     return found

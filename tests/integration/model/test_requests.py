@@ -52,6 +52,25 @@ async def test_a_model_that_can_reason_is_asked_to_for_a_review_alone(model, thi
     assert [{name: each.body[name] for name in names & each.body.keys()} for each in fake.calls] == [thinking, {}]
 
 
+@pytest.mark.parametrize(
+    ("model", "mark", "marked"),
+    [
+        ("anthropic/claude-opus-5.5", "cache_control", ["Knowledge\n\n", "seen"]),
+        ("gpt-5.6", "prompt_cache_breakpoint", ["Knowledge\n\n"]),
+        ("deepseek-flash", "", []),
+    ],
+)
+async def test_on_chat_completions_only_a_model_that_needs_cache_marks_gets_them(model, mark, marked):
+    with FakeModel(script(call("look"))) as fake:
+        settings = {"model": model, "models": {model: {"api": "chat"}}}
+        turn = Turn(answer=await ask(fake, **settings), results=("seen",))
+        await ask(fake, replace(REVIEW, stable=("Knowledge",), turns=(turn,)), **settings)
+    contents = [message["content"] for message in fake.calls[1].body["messages"]]
+    parts = [part for content in contents if isinstance(content, list) for part in content]
+    assert [part["text"] for part in parts if mark in part] == marked and bool(parts) == bool(marked)
+    assert "Knowledge\n\nHello" in fake.calls[1].prompt
+
+
 async def test_effort_temperature_and_extra_fields_are_passed_on():
     own = {"reasoning_effort": "high", "extra_body": {"reasoning": {"summary": "auto"}, "include": None, "top_p": 0.5}}
     with FakeModel() as fake:

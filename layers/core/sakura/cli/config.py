@@ -1,6 +1,7 @@
 """`sakura config`: the settings in effect, and where each comes from."""
 
 import json
+from contextlib import suppress
 from typing import NamedTuple
 
 import click
@@ -9,6 +10,8 @@ from rich.text import Text
 
 from sakura.cli.options import Invocation, shared_options
 from sakura.cli.screen import PINK, visible
+from sakura.errors import ModelFailed
+from sakura.model.accounts import Endpoints
 from sakura.model.limits import limits
 from sakura.settings.keys import flatten
 from sakura.settings.layers import Resolved
@@ -44,6 +47,10 @@ def _in_effect(resolved: Resolved) -> dict[str, Setting]:
     main = limits(settings, "main")
     for key, value in (("context_window_tokens", main.window), ("max_output_tokens", main.max_output)):
         shown[key] = Setting(value, origins.get(f"models.{settings.model}.{key}") or shown[key].origin)
+    if not settings.max_concurrent_requests:
+        with suppress(ModelFailed):  # the model names an account that is not there
+            route = Endpoints.from_environment().route(settings, settings.model or "")
+            shown["max_concurrent_requests"] = Setting(route.concurrency(settings), DEFAULT)
     return shown
 
 

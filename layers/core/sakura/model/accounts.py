@@ -18,7 +18,7 @@ from sakura.settings import Account, ProviderName, Settings
 
 BEDROCK = "bedrock/"
 """Starts the name of a model on Amazon Bedrock."""
-HEADER_NAME = re.compile(r"[A-Za-z0-9_-]{1,100}")
+_HEADER_NAME = re.compile(r"[A-Za-z0-9._-]{1,100}")
 
 _CONCURRENT_REQUESTS = 16
 _OLLAMA = re.compile(r"(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\]):11434")
@@ -103,7 +103,9 @@ def read_headers(text: str) -> dict[str, SecretStr]:
 
 def checked_headers(headers: Mapping[str, SecretStr]) -> dict[str, SecretStr]:
     trimmed = {name.strip(): value.get_secret_value().strip() for name, value in headers.items()}
-    if not all(HEADER_NAME.fullmatch(name) and text.isascii() and text.isprintable() for name, text in trimmed.items()):
+    if not all(
+        _HEADER_NAME.fullmatch(name) and text.isascii() and text.isprintable() for name, text in trimmed.items()
+    ):
         raise InputError("an account's headers are written `Name: value`, one on each line, in ASCII")
     return {name: SecretStr(text) for name, text in trimmed.items()}
 

@@ -18,6 +18,7 @@ from sakura.model import embeddings
 from sakura.model.accounts import Endpoints
 from sakura.model.catalogue import listing
 from sakura.model.deadline import Deadline
+from sakura.model.failures import RateLimited, Transient
 from sakura.model.limits import limits, model_for
 from sakura.model.messages import ModelAnswer, Request
 from sakura.model.provider import Attempt, Provider
@@ -121,8 +122,12 @@ class Models:
                 async with self.meter(attempt):
                     return await send(attempt)
 
-        waiting = partial(self.during, self.settings.say("waiting to ask the model again"))
-        return await deadline.persist(try_once, waiting, min(most, self.most_attempts))
+        return await deadline.persist(try_once, self._waiting, min(most, self.most_attempts))
+
+    def _waiting(self, failure: Transient) -> AbstractContextManager[object]:
+        say = self.settings.say
+        limited = isinstance(failure, RateLimited)
+        return self.during(say("waiting out a rate limit") if limited else say("the model is failing; waiting"))
 
 
 def _masked(request: Request) -> Request:

@@ -58,23 +58,26 @@ class Deadline:
         await asyncio.sleep(seconds)
 
     async def persist[T](
-        self, attempt: Callable[[], Awaitable[T]], waiting: Callable[[], AbstractContextManager[object]], most: float
+        self,
+        attempt: Callable[[], Awaitable[T]],
+        waiting: Callable[[Transient], AbstractContextManager[object]],
+        most: float,
     ) -> T:
         """Make up to `most` attempts, while they fail in ways that may pass. Each wait is spent within `waiting`."""
 
         def wait(state: RetryCallState) -> float:
             return max(_transient(state).retry_after, _backoff(state))
 
-        failures: dict[float, int] = {}
+        failures: list[Transient] = []
 
         def stop(state: RetryCallState) -> bool:
             # Counted by their limit, so that a long rate limit does not use up the tries for a dropped connection.
-            limit = _transient(state).attempts
-            failures[limit] = failures.get(limit, 0) + 1
-            return failures[limit] >= limit or state.attempt_number >= most or state.upcoming_sleep >= self.left
+            failures.append(failure := _transient(state))
+            alike = sum(each.attempts == failure.attempts for each in failures)
+            return alike >= failure.attempts or len(failures) >= most or state.upcoming_sleep >= self.left
 
         async def sleep(seconds: float) -> None:
-            with waiting():
+            with waiting(failures[-1]):
                 await self.sleep(seconds)
 
         retrying = AsyncRetrying(

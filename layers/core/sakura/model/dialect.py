@@ -57,13 +57,14 @@ class Dialect:
             "responses": "effort",
             "chat": "effort" if named(model, r"gpt-[5-9]|o\d") else None,
         }
-        unmarked = api == "chat" or (api == "responses" and listed and not listed.breakpoints)
+        # Other models on Chat Completions cache without marks, or not at all.
+        marked = api == "anthropic" or named(model, "claude") or (listed.breakpoints if listed else api == "responses")
         return cls(
             model,
             api,
             settled,
             thinking=listed.thinking if listed else unlisted[api],
-            refused=frozenset(["marks"] if unmarked else []),
+            refused=frozenset([] if marked else ["marks"]),
             echoes=bool(listed) and model.startswith("deepseek-"),
         )
 
@@ -84,7 +85,7 @@ class Dialect:
                 return replace(self, reasoning_off=True)
             return Dialect.guess(self.model, "responses", settled=False)
         if self.api == "responses" and not self.settled and failure.status in (404, 405):
-            return replace(self, api="chat", settled=True)
+            return Dialect.guess(self.model, "chat", settled=True)
         return self._after_bad_request(failure.reason, sent, cap) if failure.status in (400, 422) else self
 
     def _after_bad_request(self, reason: str, sent: Collection[str], cap: int) -> "Dialect":

@@ -50,6 +50,10 @@ class Transient(ModelFailed):
         self.retry_after = retry_after
 
 
+class RateLimited(Transient):
+    """The account has sent too much, for now."""
+
+
 class Interrupted(Transient):
     """An answer began, and so may be billed, but did not end."""
 
@@ -121,7 +125,7 @@ class Complaint:
         if _NO_STREAM.search(text):
             return Rejected(f"{who} refused the request {detail}", 400, f"stream {text}")
         if self.status == 429:
-            return Transient(f"{who} is rate limited {detail}", retry_after=retry_after)
+            return RateLimited(f"{who} is rate limited {detail}", retry_after=retry_after)
         if self.status in (200, 408, 409, 501):  # these are no sign of an outage that will end
             return Transient(f"{who} is failing {detail}", attempts=5, retry_after=retry_after)
         if self.status >= 500:

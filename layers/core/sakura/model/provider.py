@@ -117,7 +117,7 @@ class Provider:
                     post, self._connection.who, self._idle_seconds if body.get("stream") else math.inf
                 )
             except (Rejected, TooLarge) as failure:
-                inside = {"anthropic": {"marks", "signatures"}, "responses": {"marks"}}.get(dialect.api, set())
+                inside = {"marks", "signatures"} if dialect.api == "anthropic" else {"marks"}
                 dialect = dialect.corrected(failure, {*options, *inside - dialect.refused}, request.tokens, cap)
                 if dialect in tried:
                     raise

@@ -26,8 +26,21 @@ def conversation(request: Request, dialect: Dialect, wishes: Wishes) -> Json:
     taken: set[str] = set()
     for turn in request.turns:
         messages += _messages(turn, distinct_ids(turn.answer.calls, taken), dialect)
-    tools = [{"type": "function", "function": tool} for tool in request.tools]
+    if marked := "marks" not in dialect.refused:
+        _mark(messages, request, claude=named(dialect.model, "claude"))
+    tools = [{"type": "function", "function": tool} for tool in (request.shared_tools if marked else request.tools)]
     return {"messages": messages} | ({"tools": tools} if tools else {})
+
+
+def _mark(messages: list[Json], request: Request, *, claude: bool) -> None:
+    """Mark the prefixes to cache. Gateways pass Claude's marks on; OpenAI marks the end of the input itself."""
+    mark = {"cache_control": {"type": "ephemeral"}} if claude else {"prompt_cache_breakpoint": {"mode": "explicit"}}
+    system, *prompt = [{"type": "text", "text": text, **(mark if shared else {})} for text, shared in request.opening]
+    messages[0]["content"], messages[1]["content"] = [system], [part for part in prompt if part["text"]]
+    if claude and request.tools:
+        if request.turns:
+            messages[-1]["content"] = [{"type": "text", "text": messages[-1]["content"]}]
+        messages[-1]["content"][-1] |= mark
 
 
 def _messages(turn: Turn, ids: list[str], dialect: Dialect) -> Iterator[Json]:

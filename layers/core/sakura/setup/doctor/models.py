@@ -1,7 +1,10 @@
 """Checks the models, by a tiny review for the main one and one small request for the others."""
 
+import math
+
 from sakura.errors import ModelFailed
 from sakura.model.client import Endpoints
+from sakura.model.failures import Transient
 from sakura.model.probe import ProbedRole, probe
 from sakura.settings import Settings
 from sakura.setup.doctor.diagnosis import Diagnosis, failed, ok, skipped, warning
@@ -15,7 +18,16 @@ async def check_main(endpoints: Endpoints, settings: Settings, *, how: str) -> D
     try:
         return ok(f"{settings.model}: {await trial_review(endpoints, settings, settings.model)}")
     except ModelFailed as failure:
-        return failed(f"{settings.model}: {failure}", how)
+        return failed(f"{settings.model}: {failure}", f"{_remedy(failure)}{how}")
+
+
+def _remedy(failure: ModelFailed) -> str:
+    """What to do, for the failures whose own message does not say."""
+    if isinstance(failure, Transient) and failure.attempts == math.inf:
+        return "A review would wait this out; try again later, or lower max_concurrent_requests. "
+    if "even when asked again" in str(failure):
+        return "See that tool calling is on in its server, or use a more capable model. "
+    return ""
 
 
 async def check_summary(endpoints: Endpoints, settings: Settings, *, how: str) -> Diagnosis:

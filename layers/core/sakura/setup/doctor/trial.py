@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sakura.agent.journal import transcripts
-from sakura.agent.loop import converse
+from sakura.agent.loop import PartlyGood, converse
 from sakura.agent.reading import reading_tools
 from sakura.agent.session import Session
 from sakura.agent.tools import ToolError
@@ -45,16 +45,17 @@ async def trial_review(endpoints: Endpoints, settings: Settings, model: str) -> 
                 f"it did not review one line within {SECONDS} seconds; lower reasoning_effort, or if it is a local "
                 "model that was still loading, try again"
             ) from None
+        except PartlyGood as failure:
+            raise ModelFailed(f"{failure}. It failed on its second turn; check its server's chat template") from None
         exchanges = [each for kept in await transcripts(session.store, session.run_id) for each in kept.exchanges]
-        dialect = session.models.provider(model).dialect
-        refused = session.models.provider(model).refused
+        provider = session.models.provider(model)
     usage = sum((exchange.answer.usage for exchange in exchanges), Usage())
     cost = "an unknown price" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
     verdict = "found" if answer.findings else "missed"
     return (
-        f"It reviewed a sample through {_API_NAMES[dialect.api]}, and {verdict} its bug, "
+        f"It reviewed a sample through {_API_NAMES[provider.dialect.api]}, and {verdict} its bug, "
         f"for {usage.tokens:,} tokens at {cost}."
-    ) + (f" It refuses {', '.join(sorted(refused))}, so requests go without." if refused else "")
+    ) + (f" It refuses {', '.join(sorted(provider.refused))}, so requests go without." if provider.refused else "")
 
 
 async def _review(session: Session) -> Submitted:
