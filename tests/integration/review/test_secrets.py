@@ -5,6 +5,7 @@ import json
 import pytest
 
 from sakura.records.review import Receipt
+from sakura.text.secrets import mask
 from tests.fakes.model import call
 from tests.scenarios.notebooks import code_cell, notebook
 from tests.scenarios.reviewer import bugs
@@ -77,6 +78,7 @@ async def test_a_secret_is_said_once_through_edits_and_moves_and_is_fixed_when_i
         pull.push(push)
         receipt = await shop.review(pull)
         assert ({finding.id for finding in receipt.findings}, receipt.fixed, len(ids)) == (ids, (), 2)
+        assert shop.asked("review") and "Credential in the code" not in sent(shop)
     assert (len(pull.reviews), len(pull.threads), pull.check_runs[-1].conclusion) == (1, 1, "failure")
 
     pull.push({**cart(line_80="connect(auth=os.environ['KEY'])"), "vendor/a.js": "k = null\n"})
@@ -150,3 +152,12 @@ async def test_a_notebook_is_reviewed_and_anchored_by_its_source_and_its_outputs
     pull.push({"a.ipynb": notebook(first, code_cell('rows = load("BUG")\nplot(rows)', plot=3))})
     receipt = await shop.review(pull)
     assert (shop.asked("review"), [f.id for f in receipt.findings], receipt.fixed[0].id) == ([], [bug.id], secret.id)
+
+
+async def test_the_code_above_a_comment_is_masked_and_that_of_a_file_of_secrets_is_left_out(shop):
+    pull = shop.repo.open_pull({**LEAK, ".env": "A=hunter2\n"})
+    pull.review_comment("cart.py", 5, "Why?")
+    pull.review_comment(".env", 1, "Why?")
+    async with shop.project() as project:
+        source, closed = (await project.github.pull_request(pull.number).read()).threads
+    assert source.diff_hunk.endswith(f'+key = "{mask(TOKEN)}"') and not closed.diff_hunk

@@ -126,7 +126,7 @@ async def _notebook(file: _File, base: Snapshot, head: Snapshot, say: Speaker) -
         return file.diff(unread=say("it is not a valid notebook; look for the marks of a merge conflict"))
     if not hunks:
         return file.diff(skipped=say("only its outputs or metadata changed, so there is nothing to read"))
-    return _judged(file, hunks, say, anchorable=anchorable)
+    return _within_limits(file, hunks, say, anchorable=anchorable)
 
 
 def _needs_content(file: _File, diff: FileDiff | None, head: Snapshot) -> bool:
@@ -199,6 +199,10 @@ def _is_binary(path: str, content: bytes) -> bool:
 def _judged(file: _File, hunks: tuple[Hunk, ...], say: Speaker, *, anchorable: bool) -> FileDiff:
     if all(_side(hunk, without="+") == _side(hunk, without="-") for hunk in hunks):
         return file.diff(skipped=say("only its line endings or encoding changed, so there is nothing to read"))
+    return _within_limits(file, hunks, say, anchorable=anchorable)
+
+
+def _within_limits(file: _File, hunks: tuple[Hunk, ...], say: Speaker, *, anchorable: bool) -> FileDiff:
     size = sum(len(line.text) + 2 for hunk in hunks for line in hunk.lines)
     if size > (MAX_DATA_DIFF_CHARS if kinds.is_data(file.path) else MAX_DIFF_CHARS):
         return _too_large(file, say, text=True)

@@ -7,8 +7,9 @@ from sakura.change.notebooks import is_notebook, read_notebook
 from sakura.ports.files import Snapshot, TreeFile
 from sakura.settings import Settings
 from sakura.text.encoding import decode
+from sakura.text.lines import shorten
 from sakura.text.secret_files import is_secret_file
-from sakura.text.secrets import mask_file
+from sakura.text.secrets import mask, mask_file
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,11 @@ def readable(snapshot: Snapshot, settings: Settings | None = None) -> Snapshot:
     if isinstance(snapshot, _Readable):
         return snapshot
     return _Readable(snapshot, masked=settings is None or settings.scan_secrets)
+
+
+def readable_hunk(path: str, hunk: str) -> str:
+    """Return the hunk above a comment as a model may have it. Of a notebook's JSON, only the comment's own line."""
+    if is_secret_file(path):
+        return ""
+    header, *lines = mask(hunk).split("\n")
+    return "\n".join([header, *(shorten(line, 300) for line in lines[-1:])] if is_notebook(path) else [header, *lines])

@@ -14,6 +14,7 @@ from sakura.text.secret_files import is_secret_file
 from sakura.text.secrets import find_credentials, is_allowed, mask
 
 MAX_SCANNED_BYTES = 50_000_000
+_COMMENT_COLUMNS = 500
 _RANDOM = re.compile(r"(?=[A-Za-z]{0,15}\d)[A-Za-z0-9]{16}|://\S+:\S")
 
 
@@ -92,16 +93,15 @@ def _secrets_in(text: str) -> Iterator[tuple[AddedSecret, range]]:
         line, counted = line + text.count("\n", counted, start), start
         lines = range(line, line + text.count("\n", start, end) + 1)
         if credential.reported:
-            allowed = is_allowed(_around(text, start, end, is_key=len(lines) > 1))
+            allowed = is_allowed(_around(text, start, end, is_key=len(credential.spans) > 1))
             yield AddedSecret(line=line, kind=credential.kind, mask=credential.mask, allowed=allowed), lines
 
 
 def _around(text: str, start: int, end: int, *, is_key: bool) -> str:
-    """Return the lines that hold a span. A key's body takes no comment, so two more on each side count for it."""
-    for _ in range(3 if is_key else 1):
-        start = max(text.rfind("\n", 0, start), 0)
-        end = after if (after := text.find("\n", end + is_key)) >= 0 else len(text)
-    return text[start:end]
+    """Return what stands beside a span. A key's body takes no comment, so two more on each side count for it."""
+    lines = 3 if is_key else 1
+    before, after = text[max(start - _COMMENT_COLUMNS, 0) : start], text[end : end + _COMMENT_COLUMNS]
+    return "\n".join([*before.split("\n")[-lines:], *after.split("\n")[:lines]])
 
 
 def _added_in_hunks(hunks: Iterable[Hunk]) -> Iterator[AddedSecret]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+from sakura.change.readable import readable_hunk
 from sakura.errors import NotFound, Refused, Superseded
 from sakura.github.intent import read_intent
 from sakura.github.nodes import COMMENT_FIELDS, PAGE_INFO, actor, all_nodes, nodes
@@ -179,7 +180,7 @@ class GitHubPullRequest:
             line=None if node.get("isOutdated") else node.get("line"),
             original_line=node.get("originalLine"),
             original_commit=_oid(opening.get("originalCommit")),
-            diff_hunk=opening.get("diffHunk") or "",
+            diff_hunk=readable_hunk(node["path"], opening.get("diffHunk") or ""),
             resolved=bool(node.get("isResolved")),
             resolved_by=actor(node["resolvedBy"]).login if node.get("resolvedBy") else "",
             comments=(

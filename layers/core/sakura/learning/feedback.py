@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from sakura.change.readable import readable
 from sakura.errors import NotFound
 from sakura.learning.fixes import EditedFile, find_fixes
 from sakura.learning.topics import Correction, Dispute
@@ -109,6 +110,6 @@ async def _edited_since(project: Project, pull: Pull, commit: str) -> list[Edite
         if then.files.get(path) != now.files.get(path) and not in_folder(path)
         if all(side.files[path].size <= MAX_FILE_BYTES for side in (then, now) if path in side.files)
     ][:MOST_FILES]
-    before, after = await read_texts(then, edited), await read_texts(now, edited)
+    before, after = await read_texts(readable(then), edited), await read_texts(readable(now), edited)
     texts = ((path, before.get(path, ""), after.get(path, "")) for path in edited)
     return [EditedFile.of(path, old, new) for path, old, new in texts if "\0" not in old + new]

@@ -81,6 +81,6 @@ FORMATS = (
     ),
     SecretFormat("Stripe test key", "sk_test_ rk_test_", r".k_test_[A-Za-z0-9]{24}", reported=False),
     SecretFormat(
-        "JSON web token", "eyJ", r"eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.(?P<secret>[\w-]{40})", reported=False
+        "JSON web token", "eyJ", r"eyJ[\w-]{10,1000}+\.eyJ[\w-]{10,8000}+\.(?P<secret>[\w-]{40})", reported=False
     ),
 )

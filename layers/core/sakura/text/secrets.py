@@ -23,7 +23,7 @@ _LONGEST_TOKEN = 10_000
 # A token starts a word, or follows an escape such as `\n` or `%3D`.
 _BOUNDARY = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})")
 _LIKELY = re.compile(r"[\w.:/-]{0,60}?[A-Za-z0-9]{16}|SG\.[\w-]{22}\.", re.ASCII)
-_REST_OF_WORD = re.compile(r"[\w-]*", re.ASCII)
+_REST_OF_WORD = re.compile(r"[\w-]{0,1000}", re.ASCII)
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|changeme|your[_-]|x{8}|\*{3}", re.IGNORECASE)
 _MADE_UP = re.compile(r"sample|dummy|password|secret\d|0{10}", re.IGNORECASE)
 _AWS_SECRET = re.compile(r"(?<![A-Za-z0-9+/\\])(?=\S{0,39}[A-Z])(?=\S{0,39}[a-z])[A-Za-z0-9+/]{40}(?![\w+/=])")
@@ -93,9 +93,14 @@ def _scan(data: bytes) -> list[Credential]:
 def _candidates(data: bytes) -> Iterator[Credential]:
     hits = _automaton().find_matches_as_indexes(data)
     text = data.decode("ascii", errors="replace") if hits else ""
+    covered = 0
     for index, start, end in hits:
+        if start < covered:
+            continue
         if format_ := _STARTS.get(_LANDMARKS[index]):
-            yield from _tokens(text, start, format_)
+            tokens = list(_tokens(text, start, format_))
+            covered = tokens[0].spans[0][1] if tokens else covered
+            yield from tokens
         elif spans := key_lines(text, start, end):
             yield _credential("private key", text, spans)
 
