@@ -79,9 +79,10 @@ def _closeness(new: Finding, earlier: Earlier, *, reworded: bool) -> float:
         # A check needs no model to say that its own hit is still there.
         same_rule = new.origin != "model" and (new.origin, new.memory) == (old.origin, old.memory)
         return 1 + 1 / (2 + distance) if same_rule and earlier.state == "open" and distance <= EDITED_LINES else 0
-    words = likeness(new.title, old.title)
     if not _overlap(new, old):
-        return words if words >= 0.7 and distance <= AROUND_LINES and not earlier.disturbed else 0
+        beside = distance <= AROUND_LINES and not earlier.disturbed
+        return words if beside and (words := likeness(new.title, old.title)) >= 0.7 else 0
+    words = likeness(new.title, old.title)
     if words >= (0.7 if earlier.disturbed else 0.4) or set(new.memory) & set(old.memory):
         return 2 + words
     # Quite other words on code that is as it was are a rewording, unless they tell of something graver.
