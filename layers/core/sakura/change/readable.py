@@ -54,3 +54,8 @@ def readable_hunk(path: str, hunk: str) -> str:
         return ""
     header, *lines = mask(hunk).split("\n")
     return "\n".join([header, *(shorten(line, 300) for line in lines[-1:])] if is_notebook(path) else [header, *lines])
+
+
+def for_choosing_files(snapshot: Snapshot) -> Snapshot:
+    """Return the snapshot without its masks, for a search that keeps only paths. Masking costs more than searching."""
+    return _Readable(snapshot.snapshot, masked=False) if isinstance(snapshot, _Readable) else snapshot

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from sakura.change.readable import for_choosing_files
 from sakura.graph import clues
 from sakura.graph.clues import Clue, Touched
 from sakura.graph.languages.javascript import specifiers_in
@@ -79,7 +80,8 @@ class Selection:
             for path, grammar in sources.items()
             if (clue := by_module[module_of(grammar)]) and head.files[path].size <= MAX_FILE_BYTES
         }
-        found = {path async for path, data in stream(head, searched) if searched[path](path, searchable(data))}
+        contents = stream(for_choosing_files(head), searched)
+        found = {path async for path, data in contents if searched[path](path, searchable(data))}
         return cls(head, cache, found | touched, now)
 
     @property

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sakura.change.kinds import is_generated, is_minified, is_vendored
+from sakura.change.readable import for_choosing_files
 from sakura.graph.definitions import Definition, family_of, grammar_with_definitions, structure_of
 from sakura.graph.stoppable import Overruns
 from sakura.graph.words import has_word, searchable
@@ -106,8 +107,8 @@ class Symbols:
         return bool(family_of(path)) and not self._hidden(path)
 
     async def texts(self, paths: Iterable[str]) -> AsyncIterator[tuple[str, str]]:
-        """Yield each file's text, fit for searching but not for showing."""
-        async for path, data in stream(self.snapshot, paths):
+        """Yield each file's text, for searching alone: credentials in it are not masked."""
+        async for path, data in stream(for_choosing_files(self.snapshot), paths):
             yield path, searchable(data)
 
     async def files(self, paths: Iterable[str]) -> dict[str, CodeFile]:

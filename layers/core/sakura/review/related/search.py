@@ -177,9 +177,10 @@ async def _files_naming(
     known = {*changed, *sorted(importers)[:MOST_FILES]}
     searched = [p for p in symbols.sources if family_of(p) in families and (symbols.snapshot.whole or p in known)]
     naming: dict[str, set[str]] = defaultdict(set)
-    async for path, text in symbols.texts(searched):
+    linked = {*changed, *importers, *(path for path in searched if plain(module_name(path)) in mentioned)}
+    async for path, text in symbols.texts(path for path in searched if everywhere or path in linked):
         found = words_in(text, everywhere)
-        if path in changed or path in importers or found & owners or plain(module_name(path)) in mentioned:
+        if path in linked or found & owners:
             found = words_in(text, names)
         for name in found:
             naming[name].add(path)
