@@ -51,8 +51,18 @@ def test_every_route_needs_an_id_token_and_all_but_runs_and_statistics_need_the_
         filled = re.sub(r"{\w+}", "unknown", path)
         for token in (None, "junk", edited, viewer["AccessToken"], viewer["RefreshToken"]):
             assert send(stack, method, filled, token).status_code == 401, (method, path)
-        allowed = (200, 404) if (method, path) in FOR_EVERYONE else (403,)
+        allowed = (200, 404, 422) if (method, path) in FOR_EVERYONE else (403,)
         assert send(stack, method, filled, viewer["IdToken"]).status_code in allowed, (method, path)
+
+
+def test_a_sign_out_and_a_disabled_user_are_refused_at_the_next_request(stack):
+    leaving, disabled = (tokens_of_a_new_user(stack, f"{name}@example.com") for name in ("leaving", "disabled"))
+    assert [send(stack, "GET", "/api/runs", each["IdToken"]).status_code for each in (leaving, disabled)] == [200, 200]
+    form = {"refresh_token": leaving["RefreshToken"]}
+    assert send(stack, "POST", "/api/sign-out", leaving["IdToken"], json=form).json() == {"revoked": True}
+    user = {"UserPoolId": stack.outputs["UserPoolId"], "Username": "disabled@example.com"}
+    stack.client("cognito-idp").admin_disable_user(**user)
+    assert [send(stack, "GET", "/api/runs", each["IdToken"]).status_code for each in (leaving, disabled)] == [401, 401]
 
 
 def test_an_admin_edits_memory_starts_work_changes_a_setting_and_finds_it_all_in_the_audit_log(

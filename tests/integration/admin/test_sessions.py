@@ -1,10 +1,12 @@
 """A sign-out, and a change in the user pool, hold from the next request, although the token itself is still good."""
 
 import pytest
+from samtranslator.yaml_helper import yaml_parse
 
 from tests.fakes.cognito import CLIENT, lifetime, refusal
 from tests.fakes.server import Response
 from tests.scenarios.console import ADMIN, VIEWER, fetch
+from tests.scenarios.stack import ROOT
 
 CHANGE = {"revision": 0, "changes": {"review_drafts": True}}
 
@@ -73,3 +75,13 @@ def test_a_token_lasts_ten_minutes_and_a_session_twelve_hours(console):
     assert console.call("GET", "runs", token=renew(console, tokens)).status_code == 200
     console.cognito.ahead = 12 * 3600
     assert renew(console, tokens) is None
+
+
+def test_a_second_factor_is_required_only_when_the_parameter_says_so():
+    template = yaml_parse((ROOT / "template.yaml").read_text())
+    pool = template["Resources"]["UserPool"]["Properties"]
+    assert template["Parameters"]["RequireMfa"]["Default"] == "false"
+    assert template["Conditions"]["NeedsMfa"] == {"Fn::Equals": [{"Ref": "RequireMfa"}, "true"]}
+    # Unquoted, YAML would read ON and OFF as booleans, which Cognito refuses.
+    assert pool["MfaConfiguration"] == {"Fn::If": ["NeedsMfa", "ON", "OFF"]}
+    assert pool["EnabledMfas"]["Fn::If"][:2] == ["NeedsMfa", ["SOFTWARE_TOKEN_MFA"]]
