@@ -35,6 +35,7 @@ def shared_model():
             "review": review,
             "verify": call("submit_verdicts", verdicts=[{"finding": 1, "keep": True, "reason": "It does."}]),
             "summary": "Sets the first price.",
+            "judge": call("judge_replies", rejects=False),
             "reply": "Because nothing can be divided by zero.",
             "issue": call("submit_analysis", category="bug", priority="high", summary="The total is wrong."),
             "learn": "Nothing lasting.",

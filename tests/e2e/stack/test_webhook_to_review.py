@@ -70,7 +70,7 @@ def test_a_maintainers_reply_is_answered_and_the_webhook_for_our_answer_does_not
     pull.threads[0].reply("Why?")
     stack.settle()
     assert [comment.author for comment in pull.threads[0].comments[1:]] == ["maintainer", stack.github.bot]
-    assert [asked.task for asked in model.calls] == ["review", "verify", "reply"]
+    assert [asked.task for asked in model.calls] == ["review", "verify", "judge", "reply"]
     assert [run.job.kind for run in stack.runs(pull.repo)] == ["review", "reply"]
 
 
