@@ -38,7 +38,7 @@ def likely_paths(typed: str, paths: Sequence[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Files:
+class VisibleFiles:
     snapshot: Snapshot
     hidden: Callable[[str], bool]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from sakura.agent.files import Files, tidy_path
+from sakura.agent.files import VisibleFiles, tidy_path
 from sakura.agent.searching import TextSearch
 from sakura.agent.symbols import SymbolTools
 from sakura.agent.tools import Arguments, Tool, ToolError
@@ -49,8 +49,8 @@ def reading_tools(
         return hidden(path) or is_secret_file(path)
 
     snapshot = readable(snapshot)
-    files = Files(snapshot, closed)
-    reader = _Reader(files, Files(readable(base), closed) if base else None)
+    files = VisibleFiles(snapshot, closed)
+    reader = _Reader(files, VisibleFiles(readable(base), closed) if base else None)
     read = f"Read a file or a range of its lines, {PAGE_LINES} at a time."
     return [
         Tool("read_file", read, ReadEitherFile if base else ReadFile, reader.read),
@@ -67,8 +67,8 @@ def reading_tools(
 
 @dataclass(frozen=True)
 class _Reader:
-    files: Files
-    base: Files | None
+    files: VisibleFiles
+    base: VisibleFiles | None
 
     async def read(self, arguments: ReadFile) -> str:
         before = self.base if isinstance(arguments, ReadEitherFile) and arguments.base else None

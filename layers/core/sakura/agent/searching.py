@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from sakura.agent.files import Files, tidy_path
+from sakura.agent.files import VisibleFiles, tidy_path
 from sakura.agent.tools import Arguments, Tool, ToolError
 from sakura.change.kinds import is_generated, is_locale, is_lock_file, is_minified
 from sakura.graph.matching import Place, regex_places, text_places
@@ -37,7 +37,7 @@ class SearchInFiles(Arguments):
 
 @dataclass(frozen=True)
 class TextSearch:
-    files: Files
+    files: VisibleFiles
 
     @property
     def tool(self) -> Tool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from sakura.agent.files import Files
+from sakura.agent.files import VisibleFiles
 from sakura.agent.tools import Arguments, Tool, ToolError
 from sakura.change.kinds import is_test
 from sakura.graph.definitions import Definition
@@ -36,7 +36,7 @@ class FindReferences(Arguments):
 
 @dataclass(frozen=True)
 class SymbolTools:
-    files: Files
+    files: VisibleFiles
     symbols: Symbols
 
     @property

@@ -24,7 +24,7 @@ _PROTECTED = re.compile(r"rule violation|protected branch|branch protection|thro
 
 
 @dataclass(frozen=True)
-class Standing:
+class Branches:
     """The default branch and `sakura/memory` at one moment."""
 
     about: About
@@ -73,17 +73,17 @@ class GitHubMemory:
             else:
                 return Commit(revision, f"{now.about.url}/blob/{revision}")
 
-    async def _look(self) -> Standing:
+    async def _look(self) -> Branches:
         # In this order, a proposal that is merged between the two reads is still seen in one of them.
         proposal = await self.proposals.current()
         about = await self.about()
         if not proposal.waiting:
-            return Standing(about, proposal, await self.snapshots.get(about.default_head))
+            return Branches(about, proposal, await self.snapshots.get(about.default_head))
         fork = await self.snapshots.merge_base(about.default_head, proposal.waiting)
         default, branch, common = await together(map(self.snapshots.get, (about.default_head, proposal.waiting, fork)))
-        return Standing(about, proposal, await overlay(common, default, branch))
+        return Branches(about, proposal, await overlay(common, default, branch))
 
-    async def _write(self, now: Standing, subject: str, changes: Mapping[str, bytes | None], *, propose: bool) -> str:
+    async def _write(self, now: Branches, subject: str, changes: Mapping[str, bytes | None], *, propose: bool) -> str:
         about, proposal = now.about, now.proposal
         if not (propose or proposal.waiting):
             message = {"headline": subject, "body": "[skip ci]"}
@@ -118,7 +118,7 @@ class GitHubMemory:
         data = await self.remote.client.mutate(what, COMMIT, repeatable=False, input=commit)
         return str(data["createCommitOnBranch"]["commit"]["oid"])
 
-    async def _catch_up(self, now: Standing, merged: Overlay) -> str:
+    async def _catch_up(self, now: Branches, merged: Overlay) -> str:
         """Merge the default branch into the proposal, so that it builds on people's edits and stays mergeable."""
         client, path, about = self.remote.client, self.remote.path, now.about
         tree = (await client.get(path(f"git/commits/{about.default_head}")))["tree"]
@@ -146,7 +146,7 @@ def _checked(path: str) -> str:
     return path
 
 
-def _require_writable(base: MemoryView, now: Standing, paths: Iterable[str]) -> None:
+def _require_writable(base: MemoryView, now: Branches, paths: Iterable[str]) -> None:
     if edited := [path for path in paths if _id_in(base.snapshot, path) != _id_in(now.snapshot, path)]:
         raise Conflict(f"{', '.join(edited)} changed on GitHub meanwhile")
     if now.proposal.frozen:

@@ -34,7 +34,7 @@ class Fix(Record):
     diff: str
 
 
-class Edit(NamedTuple):
+class LineEdit(NamedTuple):
     """A run of lines that was replaced, by their indexes."""
 
     old: range
@@ -55,7 +55,7 @@ class EditedFile:
     path: str
     before: str
     after: str
-    edits: tuple[Edit, ...]
+    edits: tuple[LineEdit, ...]
 
     @classmethod
     def of(cls, path: str, before: str, after: str) -> Self:
@@ -63,13 +63,13 @@ class EditedFile:
         old, new = lines_of(before), lines_of(after)
         was, became = (["".join(text.split()) for text in side] for side in (old, new))
         edits = [
-            Edit(range(start, stop), range(first, last), _terms(*old[start:stop]) ^ _terms(*new[first:last]))
+            LineEdit(range(start, stop), range(first, last), _terms(*old[start:stop]) ^ _terms(*new[first:last]))
             for kind, start, stop, first, last in SequenceMatcher(None, was, became).get_opcodes()
             if kind != "equal"
         ]
         return cls(path, before, after, tuple(edits))
 
-    def fix(self, edits: Sequence[Edit], line: int | None = None) -> Fix:
+    def fix(self, edits: Sequence[LineEdit], line: int | None = None) -> Fix:
         """Make a fix of these edits. `line` counts as criticised though they leave it as it was."""
         criticised = {index + 1 for edit in edits for index in edit.old}
         mended = {index + 1 for edit in edits for index in edit.new}
@@ -81,7 +81,7 @@ class EditedFile:
             path=self.path, before=self.before, after=self.after, criticised=criticised, mended=mended, diff=diff
         )
 
-    def _rows(self, edits: Sequence[Edit]) -> Iterator[str]:
+    def _rows(self, edits: Sequence[LineEdit]) -> Iterator[str]:
         old, new = lines_of(self.before), lines_of(self.after)
         for edit in edits:
             yield f"@@ line {edit.old.start + 1}"

@@ -39,7 +39,7 @@ class Obeyed(Stored):
     evicted: str = ""
 
 
-class Place(NamedTuple):
+class CommandPlace(NamedTuple):
     """Where a command was given."""
 
     url: str
@@ -105,7 +105,7 @@ async def _remember(project: Project, job: Job, settings: Settings) -> str:
 
 
 async def _meaning(
-    project: Project, job: Job, settings: Settings, entries: Entries, wish: Wish, place: Place
+    project: Project, job: Job, settings: Settings, entries: Entries, wish: Wish, place: CommandPlace
 ) -> Meaning:
     """Return the words as they are, unless there is a model, and a thread or something that they point at."""
     remarks = await remarks_in(place.earlier[-MOST_EARLIER:], project.github.can_write) if has_model(settings) else ()
@@ -177,14 +177,14 @@ def _key(job: Job) -> str:
     return f"obeyed/{job.id}"
 
 
-async def _place(project: Project, job: Job) -> Place:
+async def _place(project: Project, job: Job) -> CommandPlace:
     thread = (await project.pull_request(job).read()).thread_with(job.comment) if job.in_thread else None
     comments = thread.comments if thread else await project.conversation(job).comments()
     for index, comment in enumerate(comments):
         if comment.id == job.comment:
-            return Place(comment.url, comment.body, comments[:index], thread)
+            return CommandPlace(comment.url, comment.body, comments[:index], thread)
     url = f"{(await project.repository.about()).url}/pull/{job.number}#discussion_r{job.comment or job.id}"
-    return Place(url, job.text, (), None)
+    return CommandPlace(url, job.text, (), None)
 
 
 async def _link(project: Project, done: Obeyed, revision: str) -> str:

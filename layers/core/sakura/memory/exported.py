@@ -9,7 +9,7 @@ from sakura.memory.entries.collection import safe_name
 from sakura.memory.entries.entry import Entry
 from sakura.text.markdown import code, open_fence
 
-Target = Literal["claude", "cursor", "copilot", "agents"]
+ExportTarget = Literal["claude", "cursor", "copilot", "agents"]
 
 START, END = "<!-- sakura:export -->", "<!-- sakura:export-end -->"
 _NOTE = "<!-- Written by `sakura memory export`. To change it, edit .sakura/entries/ and export again. -->"
@@ -38,7 +38,7 @@ def _copilot_header(entry: Entry, globs: list[str]) -> list[str]:
     return [f"applyTo: {_quoted(','.join(globs) or '**')}"]
 
 
-FORMATS: dict[Target, RuleFormat] = {
+FORMATS: dict[ExportTarget, RuleFormat] = {
     "claude": RuleFormat(".claude/rules/sakura/", ".md", _claude_header),
     "cursor": RuleFormat(".cursor/rules/sakura/", ".mdc", _cursor_header),
     "copilot": RuleFormat(".github/instructions/sakura/", ".instructions.md", _copilot_header),

@@ -23,7 +23,7 @@ _LEAST_REPEATED = 30
 """A shorter line, such as "For example:", may mean something else each time."""
 
 
-class Excerpt(NamedTuple):
+class GuideExcerpt(NamedTuple):
     path: str
     scope: str
     text: str
@@ -103,7 +103,7 @@ def _wording(line: str) -> str:
     return " ".join(re.sub(r"^\s*([-*+]|\d+[.)])\s", "", line).split())
 
 
-def _fit(rules: Sequence[Rule], budget: int) -> Sequence[Excerpt]:
+def _fit(rules: Sequence[Rule], budget: int) -> Sequence[GuideExcerpt]:
     """Cut the texts to equal shares of the budget, with what a short file leaves going to the longer ones."""
     costs = {rule: estimate(rule.text) for rule in rules}
     budget -= _FRAME_TOKENS + sum(_FRAME_TOKENS + estimate(rule.path + rule.scope) for rule in rules)
@@ -112,7 +112,7 @@ def _fit(rules: Sequence[Rule], budget: int) -> Sequence[Excerpt]:
         share = max(budget, 0) // (len(costs) - len(kept))
         kept[rule] = rule.text if costs[rule] <= share else _opening(rule.text, share)
         budget -= min(costs[rule], share)
-    return [Excerpt(rule.path, rule.scope, kept[rule], len(rule.text) - len(kept[rule])) for rule in costs]
+    return [GuideExcerpt(rule.path, rule.scope, kept[rule], len(rule.text) - len(kept[rule])) for rule in costs]
 
 
 def _opening(text: str, tokens: int) -> str:

@@ -104,7 +104,7 @@ class Agent:
     """A model that can think is asked to, unless `reasoning_effort` says otherwise."""
 
 
-class Passage(NamedTuple):
+class PromptPart(NamedTuple):
     text: str
     shared: bool
     """Other conversations open with all up to its end, so a provider should cache that much."""
@@ -139,12 +139,12 @@ class Request:
         return tuple(sorted((*self.tools, *self.siblings), key=lambda tool: tool["name"]))
 
     @property
-    def opening(self) -> list[Passage]:
+    def opening(self) -> list[PromptPart]:
         """The system prompt, then the prompt in parts. At most two are `shared`, since providers allow few marks."""
         stable = [f"{part}\n\n" for part in self.stable if part]
         shared = {1 if any(self.stable[:1]) else 0, len(stable)}
         texts = [self.system, *stable, self.prompt]
-        return [Passage(text, index in shared) for index, text in enumerate(texts)]
+        return [PromptPart(text, index in shared) for index, text in enumerate(texts)]
 
     @property
     def tokens(self) -> int:

@@ -10,16 +10,16 @@ from sakura.cli.options import Exit, Invocation, shared_options
 from sakura.errors import InputError
 from sakura.local.worktree import WorkingTree
 from sakura.memory.entries.entry import Entry
-from sakura.memory.exported import FORMATS, RuleFormat, Target, is_exported, rule_texts, with_block
+from sakura.memory.exported import FORMATS, ExportTarget, RuleFormat, is_exported, rule_texts, with_block
 from sakura.memory.recall import recall
 from sakura.text.encoding import decode, encoding_of
 
 
 @click.command("export")
-@click.option("--to", "target", required=True, type=click.Choice(get_args(Target), case_sensitive=False))
+@click.option("--to", "target", required=True, type=click.Choice(get_args(ExportTarget), case_sensitive=False))
 @click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if the rules are out of date.")
 @shared_options
-async def command(call: Invocation, target: Target, check: bool) -> int:
+async def command(call: Invocation, target: ExportTarget, check: bool) -> int:
     """Write the entries that are in use as rules for a coding agent, or as a block in AGENTS.md.
 
     Run it again when memory has changed. It touches only what it wrote.

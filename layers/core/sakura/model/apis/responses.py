@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from sakura.model.apis import Wishes
 from sakura.model.catalogue import priced
 from sakura.model.dialect import Dialect
-from sakura.model.messages import ModelAnswer, Passage, Request, Turn, call_from, distinct_ids, text_from
+from sakura.model.messages import ModelAnswer, PromptPart, Request, Turn, call_from, distinct_ids, text_from
 from sakura.ports import Json
 from sakura.records.review import Usage
 from sakura.settings import ModelSettings
@@ -34,7 +34,7 @@ def _message(role: str, content: str | list[Json]) -> Json:
     return {"type": "message", "role": role, "content": content}
 
 
-def _part(passage: Passage) -> Json:
+def _part(passage: PromptPart) -> Json:
     mark = {"prompt_cache_breakpoint": {"mode": "explicit"}} if passage.shared else {}
     return {"type": "input_text", "text": passage.text, **mark}
 

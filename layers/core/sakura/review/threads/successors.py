@@ -15,7 +15,7 @@ from sakura.review.quotes import squeeze
 ALIKE = 0.6
 MOST_COMPARED_LINES, MOST_COLUMNS = 300, 200
 
-Place = tuple[str, int]
+LinePlace = tuple[str, int]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Successors:
     read: Collection[str]
     """The fingerprints of the last run."""
 
-    def of(self, finding: Finding, around: str) -> Place | None:
+    def of(self, finding: Finding, around: str) -> LinePlace | None:
         """Return where to look for the finding's fault. None if its code is plainly deleted, or mended as suggested."""
         sides, here = self.files.get(finding.path), (finding.path, finding.line)
         if finding.deleted:
@@ -47,7 +47,7 @@ class Successors:
             return None if as_suggested else (finding.path, gap.first)
         return self._alike(finding) or (finding.path, max(min(finding.line, len(sides.kept.lines)), 1))
 
-    def anywhere(self, finding: Finding) -> Place | None:
+    def anywhere(self, finding: Finding) -> LinePlace | None:
         """Return where to look for a fault that has outlived its quote. None if the change holds no code for it."""
         sides = self.files.get(finding.path)
         if sides and finding.path in self.diffs and (finding.deleted or sides.kept.lines):
@@ -55,7 +55,7 @@ class Successors:
         return self._alike(finding) or next(reversed(self._added.values()), None)
 
     @cached_property
-    def _added(self) -> dict[str, Place]:
+    def _added(self) -> dict[str, LinePlace]:
         """Each line that the change adds, with its place: in a file that has just changed, if it is in one."""
         diffs = [*self.diffs.values(), *self.changed.values()]
         return {_key(ln.text): (diff.path, ln.new or 0) for diff in diffs for ln in diff.lines if ln.sign == "+"}
@@ -64,7 +64,7 @@ class Successors:
     def _trigrams(self) -> dict[str, set[str]]:
         return {text: _trigrams(text) for text in self._added}
 
-    def _alike(self, finding: Finding) -> Place | None:
+    def _alike(self, finding: Finding) -> LinePlace | None:
         """Return the added line that is most like the quote's longest one."""
         wanted = max(map(_key, finding.quote.split("\n")), key=len)
         # Counting shared trigrams is quick, and leaves few lines for the slow comparison.
@@ -72,7 +72,7 @@ class Successors:
         likely = sorted(self._added, key=lambda text: -len(own & self._trigrams[text]))[:MOST_COMPARED_LINES]
         return next((self._added[text] for text in difflib.get_close_matches(wanted, likely, 1, ALIKE)), None)
 
-    def _in_a_new_file(self) -> Place | None:
+    def _in_a_new_file(self) -> LinePlace | None:
         """Git does not call it a rename when most of a file was rewritten too."""
         new = (path for path, diff in self.changed.items() if diff.status == "added" and diff.hunks)
         return next(((path, 1) for path in new if not was_read(path, self.read)), None)
