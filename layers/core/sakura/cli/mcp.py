@@ -3,6 +3,7 @@
 import click
 
 from sakura.cli.options import Invocation, shared_options
+from sakura.cli.signals import end_at_once_when_terminated
 from sakura.errors import InputError
 from sakura.local.worktree import WorkingTree
 
@@ -14,6 +15,7 @@ async def command(call: Invocation) -> None:
 
     Give your agent `sakura mcp -C /path/to/repository` as the server's command.
     """
+    end_at_once_when_terminated()
     try:
         from sakura.cli.mcp_server import build_server
     except ModuleNotFoundError as error:

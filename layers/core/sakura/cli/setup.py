@@ -9,6 +9,7 @@ import click
 from sakura.cli.options import Invocation, shared_options
 from sakura.cli.questions import Questions
 from sakura.cli.setup_actions import setup_actions
+from sakura.cli.signals import end_at_once_when_terminated
 from sakura.cli.target import target_options
 from sakura.errors import InputError
 from sakura.settings.keys import find_key
@@ -67,6 +68,7 @@ async def command(call: Invocation, stack: str | None, region: str | None, profi
 
     For GitHub Enterprise Server, deploy with the parameter GitHubApiUrl=https://HOST/api/v3.
     """
+    end_at_once_when_terminated()
     if flags["actions"]:
         await setup_actions(call, flags)
         return

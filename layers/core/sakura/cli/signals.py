@@ -19,6 +19,13 @@ class Terminated(Exception):
         self.exit_code = 128 + number
 
 
+def end_at_once_when_terminated() -> None:
+    """Do without the clean-up, in a command that waits for its input and so cannot be cancelled."""
+    for number in _SIGNALS if threading.current_thread() is threading.main_thread() else ():
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
+
+
 async def until_terminated[T](work: Awaitable[T]) -> T:
     """Await the work, or cancel it and raise Terminated when a signal asks the process to end."""
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
