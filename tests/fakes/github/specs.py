@@ -107,4 +107,4 @@ def _strict(node, whole, *, closed=True):
         strict["anyOf"] = [_strict(option, whole, closed="properties" not in node) for option in options]
     if "allOf" in node:
         strict["allOf"] = [_strict(part, whole, closed=False) for part in node["allOf"]]
-    return {"anyOf": [{"type": "null"}, strict]} if node.get("nullable") or not whole else strict
+    return {"if": {"type": "null"}, "else": strict} if node.get("nullable") or not whole else strict
