@@ -46,6 +46,7 @@ def test_all_checks_every_line_of_the_projects_own_files(repo):
 def test_the_pre_commit_hook_fails_only_for_the_files_that_it_is_given(repo):
     [hook] = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
     arguments = [*shlex.split(hook["entry"])[1:], *hook["args"]]
+    repo.git("add", "--all")
 
     guilty, clean = repo.sakura(*arguments, "a.py", "c.py"), repo.sakura(*arguments, "c.py")
 

@@ -23,9 +23,21 @@ async def test_a_coding_agent_remembers_recalls_searches_and_reviews(tmp_path):
         elsewhere = await client.call_tool("recall", {"paths": ["web"]})
         found = await client.call_tool("search", {"query": "decimal prices"})
         repo.write({"billing/new.py": "due = datetime.now()\n"})
-        reviewed = await client.call_tool("review", {})
+        reviewed = await client.call_tool("review", {"paths": ["billing"]})
+        id_ = reviewed.structured_content["findings"][0]["id"]
+        fixed = await client.call_tool("fix", {"ids": [id_[:4]]})
+        await client.call_tool("dismiss", {"id": id_, "reason": "It is a local time."})
+        left = await client.call_tool("findings", {})
 
-    assert {tool.name for tool in tools.tools} == {"recall", "search", "remember", "review"}
+    assert {tool.name for tool in tools.tools} == {
+        "recall",
+        "search",
+        "remember",
+        "review",
+        "findings",
+        "fix",
+        "dismiss",
+    }
     assert "Prices are Decimal." in repo.read(saved.structured_content["file"])
     assert refused.is_error
     assert "from 0 to 1" in refused.content[0].text
@@ -34,6 +46,8 @@ async def test_a_coding_agent_remembers_recalls_searches_and_reviews(tmp_path):
     assert found.structured_content["results"][0]["path"] == saved.structured_content["file"]
     assert reviewed.structured_content["status"] == "checks_only"
     assert [finding["memory"] for finding in reviewed.structured_content["findings"]] == [["utc"]]
+    assert [skipped["id"] for skipped in fixed.structured_content["skipped"]] == [id_]
+    assert (left.structured_content["findings"], len(left.structured_content["waived"])) == ([], 1)
 
 
 def test_without_the_extra_it_says_how_to_install_it(tmp_path):

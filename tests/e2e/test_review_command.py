@@ -105,7 +105,7 @@ def test_with_no_model_the_first_line_says_so_and_the_settings_to_paste_follow(r
     assert (text.code, as_json.code, as_json.json["status"]) == (0, 0, "checks_only")
     for said in (text.stdout, as_json.stderr):
         assert said.startswith("No AI review was done")
-        assert said.count("SAKURA_MODEL=") == 2
+        assert said.count("SAKURA_MODEL=") == 3
 
 
 def test_a_model_that_refuses_is_a_failed_review_and_never_a_clean_one(repo, model):

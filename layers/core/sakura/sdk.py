@@ -9,16 +9,16 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, Self
 
-from sakura.hosts.terminal import open_project, working_changes
-from sakura.jobs.reviews import review_changes
+from sakura.hosts.checkout import Checkout, Dismissal, Paths
+from sakura.hosts.terminal import open_project
 from sakura.learning.entries import add_entry, clear_entries, forget_entry
+from sakura.local.fixes import Fixes
 from sakura.memory.entries.collection import load_entries
 from sakura.memory.entries.entry import Entry
 from sakura.memory.entries.fields import CATEGORIES
 from sakura.ports import Json
 from sakura.project import Project
-from sakura.project.ask import Answer, ask
-from sakura.project.logged_run import new_job
+from sakura.project.ask import Answer
 from sakura.records.review import Receipt
 
 
@@ -74,15 +74,39 @@ class AsyncSakuraClient:
         async with self._open() as project:
             return len(await clear_entries(project, (await project.trusted()).settings))
 
-    async def run(self, question: str) -> Answer:
-        """Ask an agent that is given the project's memory, and can read the repository but not change it."""
+    async def run(self, question: str, *, finding: str | None = None) -> Answer:
+        """Ask an agent that knows the project's memory, the change and its last review, and can only read."""
         async with self._open() as project:
-            return await ask(project, new_job(project, "ask"), question)
+            return await Checkout(project, self.workdir).ask(question, finding)
 
-    async def review(self, base: str | None = None) -> Receipt:
-        """Review the working tree as `sakura review` does. Look at `status`: a failed review raises nothing."""
+    async def review(
+        self,
+        base: str | None = None,
+        *,
+        paths: Paths = (),
+        staged: bool = False,
+        commit: str | None = None,
+        full: bool = False,
+    ) -> Receipt:
+        """Review as `sakura review` does. Look at `status`: a failed review raises nothing."""
         async with self._open() as project:
-            return await review_changes(project, await working_changes(project, base))
+            checkout = Checkout(project, self.workdir)
+            return await checkout.review(paths, base=base, staged=staged, commit=commit, full=full)
+
+    async def findings(self) -> Receipt:
+        """The last review of this checkout, with no model call."""
+        async with self._open() as project:
+            return await Checkout(project, self.workdir).findings()
+
+    async def fix(self, ids: Sequence[str] = (), *, dry_run: bool = False) -> Fixes:
+        """Apply the last review's suggestions to the working files: all, or those of the findings with these ids."""
+        async with self._open() as project:
+            return await Checkout(project, self.workdir).fix(ids, dry_run=dry_run)
+
+    async def dismiss(self, finding: str, reason: str = "", *, remember: bool = False) -> Dismissal:
+        """Close a finding for this checkout. `remember` also saves the reason as an entry."""
+        async with self._open() as project:
+            return await Checkout(project, self.workdir).dismiss(finding, reason, remember=remember)
 
     def _open(self) -> AbstractAsyncContextManager[Project]:
         return open_project(self.workdir, self._sets)
@@ -123,11 +147,28 @@ class SakuraClient:
     def clear_memory(self) -> int:
         return _wait(self._client.clear_memory())
 
-    def run(self, question: str) -> Answer:
-        return _wait(self._client.run(question))
+    def run(self, question: str, *, finding: str | None = None) -> Answer:
+        return _wait(self._client.run(question, finding=finding))
 
-    def review(self, base: str | None = None) -> Receipt:
-        return _wait(self._client.review(base))
+    def review(
+        self,
+        base: str | None = None,
+        *,
+        paths: Paths = (),
+        staged: bool = False,
+        commit: str | None = None,
+        full: bool = False,
+    ) -> Receipt:
+        return _wait(self._client.review(base, paths=paths, staged=staged, commit=commit, full=full))
+
+    def findings(self) -> Receipt:
+        return _wait(self._client.findings())
+
+    def fix(self, ids: Sequence[str] = (), *, dry_run: bool = False) -> Fixes:
+        return _wait(self._client.fix(ids, dry_run=dry_run))
+
+    def dismiss(self, finding: str, reason: str = "", *, remember: bool = False) -> Dismissal:
+        return _wait(self._client.dismiss(finding, reason, remember=remember))
 
 
 def _wait[T](work: Coroutine[Any, Any, T]) -> T:

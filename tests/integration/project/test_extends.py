@@ -3,7 +3,7 @@
 import pytest
 
 from sakura.errors import InputError
-from sakura.hosts.terminal import open_github_project, open_project, working_changes
+from sakura.hosts.terminal import open_github_project, open_project, working_tree
 from sakura.jobs.reviews import review_changes, review_pull
 from sakura.learning.entries import forget_entry
 from tests.fakes.model import call
@@ -80,5 +80,5 @@ async def test_a_clone_inherits_as_its_origin_does(shop, handbook, tmp_path, pri
     clone.git("remote", "add", "origin", "git@github.com:acme/shop.git")
     clone.write({"price.py": "price = 1\n"})
     async with open_project(clone.root) as project:
-        await review_changes(project, await working_changes(project))
+        await review_changes(project, await working_tree(project).changes())
     assert ("whole cents" in shop.asked("review")[0].prompt) == private

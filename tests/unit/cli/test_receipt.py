@@ -52,7 +52,7 @@ def test_a_finding_is_shown_with_its_place_code_and_suggestion():
         "┃ `prices[1:]` drops it.",
         "┃",
         "┃ Suggestion:",
-        "┃    + │ return sum(prices)",
+        "return sum(prices)",
     ]
 
 
@@ -114,8 +114,11 @@ def test_a_narrow_terminal_wraps_beside_the_margin_and_a_pipe_does_not_wrap(monk
     assert body in shown(long)
     for name, value in {"TTY_COMPATIBLE": "1", "COLUMNS": "50", "LINES": "24", "TERM": "dumb"}.items():
         monkeypatch.setenv(name, value)
-    lines = shown(long).split("\n\n")[1].split("\n")
+    *lines, suggestion = shown(long).split("\n\n")[1].split("\n")
     assert all(line.startswith("┃") and cell_len(line) <= 50 for line in lines)
+    assert suggestion == FINDING.suggestion
+    wide = FINDING.model_copy(update={"suggestion": f"\t{body}"})
+    assert f"\n\t{body}\n" in shown(receipt(findings=[wide]))
 
 
 def test_the_fixed_words_follow_the_output_language():

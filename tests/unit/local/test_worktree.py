@@ -5,7 +5,8 @@ import pytest
 
 from sakura.change.collect import collect
 from sakura.errors import InputError
-from sakura.local.worktree import WORKING_TREE, WorkingTree
+from sakura.local.selection import WORKING_TREE
+from sakura.local.worktree import WorkingTree
 from sakura.ports.snapshots import blob_id
 from sakura.settings import Settings
 from tests.scenarios.repos import Repo

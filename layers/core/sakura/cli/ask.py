@@ -2,20 +2,21 @@
 
 import click
 
+from sakura.cli.completion import finding_ids
 from sakura.cli.options import Invocation, shared_options
-from sakura.project.ask import ask
-from sakura.project.logged_run import new_job
+from sakura.hosts.checkout import Checkout
 
 
 @click.command("ask")
 @click.argument("question", nargs=-1, required=True)
+@click.option("--finding", metavar="ID", shell_complete=finding_ids, help="The finding that the question is about.")
 @shared_options
-async def command(call: Invocation, question: tuple[str, ...]) -> None:
+async def command(call: Invocation, question: tuple[str, ...], finding: str | None) -> None:
     """Ask a question about the repository.
 
-    The model is given the project's memory, and can read files but change none.
+    The model is given the project's memory, the change and its last review. It can read files but change none.
     """
     async with call.project() as project:
-        answer = await ask(project, new_job(project, "ask"), " ".join(question))
+        answer = await Checkout(project, call.workdir).ask(" ".join(question), finding)
     call.warn(*answer.warnings)
     call.emit(answer, answer.output)

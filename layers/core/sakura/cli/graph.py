@@ -10,7 +10,9 @@ from sakura.errors import InputError
 from sakura.graph.build import build_graph, pairs
 from sakura.graph.change import graph_change
 from sakura.graph.mermaid import Drawing, draw, draw_repository
-from sakura.hosts.terminal import working_changes
+from sakura.hosts.terminal import working_tree
+from sakura.records.scope import Scope
+from sakura.review.checkout.notes import selection_warnings
 
 
 @click.command()
@@ -43,7 +45,9 @@ async def _show_repository(call: Invocation) -> None:
 async def _show_change(call: Invocation, base: str | None) -> None:
     async with call.project() as project:
         _, settings = await call.trusted(project)
-        changes = await working_changes(project, base)
+        selection = await working_tree(project).select(Scope(base=base))
+        call.warn(*selection_warnings(selection, settings.say))
+        changes = selection.changes
         old, new = await asyncio.gather(*map(project.repository.snapshot, (changes.base, changes.revision)))
         call.progress("Following imports")
         diffs = await collect(changes, old, new, settings)
@@ -75,5 +79,5 @@ async def _show_change(call: Invocation, base: str | None) -> None:
 
 def _show(call: Invocation, drawing: Drawing) -> None:
     """Print a drawing. Notes are Mermaid comments, so that the output can be pasted or piped as it is."""
-    notes = drawing.notes if drawing.mermaid else ["No source file to draw."]
+    notes = drawing.notes if drawing.mermaid else [call.say("No source file to draw.")]
     call.emit(None, "\n    %% ".join([drawing.mermaid or "graph TD", *notes]))

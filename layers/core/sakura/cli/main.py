@@ -49,6 +49,9 @@ main = LazyGroup(
     "Start with `sakura review` in a git repository.",
     {
         "review": Listed("review", "Review the working tree, or a pull request on GitHub."),
+        "findings": Listed("findings", "Show the last review again.", "findings_command"),
+        "fix": Listed("findings", "Apply the last review's suggestions.", "fix_command"),
+        "dismiss": Listed("findings", "Close a finding for this checkout.", "dismiss_command"),
         "check": Listed("check", "Run the checks in the project's memory, with no model."),
         "graph": Listed("graph", "Draw the imports of a change, or of the whole repository."),
         "ask": Listed("ask", "Ask a question about the repository."),
@@ -59,6 +62,7 @@ main = LazyGroup(
         "config": Listed("config", "Show each setting, and where its value comes from."),
         "setup": Listed("setup", "Set up GitHub Actions, or a deployment and its App."),
         "doctor": Listed("doctor", "Find out why something does not work."),
+        "completion": Listed("completion", "Print a shell's completion script."),
     },
 )
 main.add_command(

@@ -11,8 +11,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from sakura.errors import SakuraError
-from sakura.hosts.terminal import open_project, working_changes
-from sakura.jobs.reviews import review_changes
+from sakura.hosts.checkout import Checkout
+from sakura.hosts.terminal import open_project
 from sakura.learning.entries import add_entry
 from sakura.memory.entries.entry import Entry
 from sakura.memory.entries.fields import CategoryName
@@ -22,7 +22,8 @@ from sakura.project.search import search_documents
 
 _INSTRUCTIONS = (
     "Sakura is this repository's code reviewer. Call recall with the files that you are about to change, and follow "
-    "what it gives. Call review before you hand your work over. Call remember only for a lasting fact that the "
+    "what it gives. Call review before you hand your work over, mend what it finds (fix applies its suggestions), "
+    "and review again: only what you edited is read. Call remember only for a lasting fact that the "
     "developer has stated."
 )
 _RESULTS = 8
@@ -73,13 +74,45 @@ class _Tools:
             )
             return (await add_entry(project, (await project.trusted()).settings, draft)).as_json()
 
-    async def review(self, base: str | None = None) -> dict[str, Any]:
+    async def review(
+        self,
+        base: str | None = None,
+        paths: list[str] | None = None,
+        staged: bool = False,
+        commit: str | None = None,
+        full: bool = False,
+    ) -> dict[str, Any]:
         """Review the working tree against `base` (default: the default branch). It changes no file.
 
+        Or review what is `staged`, one `commit`, or a range with `base` as A..B. `paths` keep it to those files and
+        folders. Files that were reviewed before and have not changed are not read again, unless `full` is set.
         Only the status `complete` means that a model read everything; with `checks_only`, no model is set.
         """
         async with self._open() as project:
-            return (await review_changes(project, await working_changes(project, base))).model_dump(mode="json")
+            checkout = Checkout(project, self._root)
+            receipt = await checkout.review(paths or (), base=base, staged=staged, commit=commit, full=full)
+        return receipt.model_dump(mode="json")
+
+    async def findings(self) -> dict[str, Any]:
+        """The last review of this checkout again, with no model call. It does not see edits that were made since."""
+        async with self._open() as project:
+            return (await Checkout(project, self._root).findings()).model_dump(mode="json")
+
+    async def fix(self, ids: list[str] | None = None, dry_run: bool = False) -> dict[str, Any]:
+        """Apply the suggestions of the last review's findings (default: all) to the working files, and give the diff.
+
+        What is `skipped` is left for you to mend by hand. Nothing is staged or committed.
+        """
+        async with self._open() as project:
+            return (await Checkout(project, self._root).fix(ids or (), dry_run=dry_run)).model_dump(mode="json")
+
+    async def dismiss(self, id: str, reason: str = "", remember: bool = False) -> dict[str, Any]:  # noqa: A002
+        """Close a finding for this checkout, when it is wrong or the developer does not want it mended. Say why.
+
+        `remember` also saves the reason in .sakura/entries/, for everyone: only if the developer has asked for that.
+        """
+        async with self._open() as project:
+            return (await Checkout(project, self._root).dismiss(id, reason, remember=remember)).model_dump(mode="json")
 
     @asynccontextmanager
     async def _open(self) -> AsyncIterator[Project]:
@@ -98,7 +131,8 @@ class _Tools:
 def build_server(root: Path, sets: Sequence[str] = ()) -> MCPServer:
     server = MCPServer("sakura", instructions=_INSTRUCTIONS, version=version("sakura-reviewer"), log_level="WARNING")
     tools = _Tools(root, sets)
-    for reading in (tools.recall, tools.search, tools.review):
+    for reading in (tools.recall, tools.search, tools.review, tools.findings):
         server.add_tool(reading, annotations=ToolAnnotations(read_only_hint=True))
-    server.add_tool(tools.remember, annotations=ToolAnnotations(read_only_hint=False, idempotent_hint=True))
+    for writing in (tools.remember, tools.fix, tools.dismiss):
+        server.add_tool(writing, annotations=ToolAnnotations(read_only_hint=False, idempotent_hint=True))
     return server

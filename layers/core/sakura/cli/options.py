@@ -20,11 +20,12 @@ from rich.text import Text
 from sakura.cli.screen import LiveProgress, visible, write, write_raw
 from sakura.cli.signals import Terminated, until_terminated
 from sakura.errors import Denied, InputError, NotFound, SakuraError
-from sakura.hosts.terminal import open_github_project, open_project
+from sakura.hosts.terminal import open_github_project, open_project, speaker_at
 from sakura.ports.files import Snapshot
 from sakura.project import Project
 from sakura.records.runs import Run
 from sakura.settings import Settings
+from sakura.text.translation import Speaker
 
 
 class Exit(IntEnum):
@@ -42,6 +43,7 @@ class Invocation:
     workdir: Path
     sets: tuple[str, ...]
     json: bool
+    say: Speaker = field(default_factory=Speaker)
     progress: LiveProgress = field(default_factory=LiveProgress)
 
     def with_setting(self, key: str, value: str | None) -> Self:
@@ -112,7 +114,7 @@ def shared_options(run: Callable[..., Coroutine[Any, Any, int | None]]) -> Calla
     @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
     @functools.wraps(run)
     def callback(workdir: Path, sets: tuple[str, ...], as_json: bool, **arguments: object) -> None:
-        call = Invocation(workdir, sets, as_json)
+        call = Invocation(workdir, sets, as_json, asyncio.run(speaker_at(workdir, sets)))
         try:
             sys.exit(_exit_code(call, run(call, **arguments)))
         finally:

@@ -31,13 +31,22 @@ def receipt_options(callback: Callable[..., None]) -> Callable[..., None]:
 
 
 def show_receipt(
-    call: Invocation, receipt: Receipt, settings: Settings, output_format: str = "text", *, model_expected: bool = False
+    call: Invocation,
+    receipt: Receipt,
+    settings: Settings,
+    output_format: str = "text",
+    *,
+    model_expected: bool = False,
+    ids: bool = False,
 ) -> Exit:
-    """Print a receipt, and return the exit code. `model_expected`: say how to set a model if only checks ran."""
+    """Print a receipt, and return the exit code. `model_expected`: say how to set a model if only checks ran.
+
+    `ids`: its findings can be fixed and dismissed, so they are shown with their ids.
+    """
     say = settings.say
     lacks_model = model_expected and receipt.status == "checks_only"
     if output_format in ("text", "full") and not call.json:
-        view = receipt_view(receipt, say, full=output_format == "full")
+        view = receipt_view(receipt, say, full=output_format == "full", ids=ids)
         call.emit(receipt, Group(no_model_notice(say), "", view, "", model_advice(say)) if lacks_model else view)
     else:
         if lacks_model:

@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.text import Text
 
-from sakura.cli.screen import PINK, visible
+from sakura.cli.screen import PINK, Verbatim, visible
 from sakura.records.review import SEVERITIES, FileReceipt, Finding, Receipt, Severity
 from sakura.review.render import cache_share
-from sakura.text.lines import shorten
+from sakura.text.lines import lines_of, shorten
 from sakura.text.translation import Speaker
 
 MAX_LISTED = 12
@@ -38,14 +38,18 @@ class _Beside:
             yield Text.assemble(self.next_margin if number and self.next_margin else self.margin, line)
 
 
-def receipt_view(receipt: Receipt, say: Speaker, *, full: bool = False) -> RenderableType:
-    """Lay out a receipt. `full`: with the folded findings opened, and those that `min_severity` left out."""
+def receipt_view(receipt: Receipt, say: Speaker, *, full: bool = False, ids: bool = False) -> RenderableType:
+    """Lay out a receipt. `full`: with the folded findings opened, and those that `min_severity` left out.
+
+    `ids`: with each finding's id and whether it is new, and with the commands that take an id.
+    """
+    tags = _tags(receipt, say) if ids else {}
     sections: list[Sequence[RenderableType]] = [
         [_title(receipt)],
         [_Beside(Text("  "), _prose(receipt.summary))] if receipt.summary else [],
-        *(list(_finding(finding, say)) for finding in receipt.findings if finding.lead),
-        *_lesser(say("Also worth a look"), [f for f in receipt.findings if not f.lead], say, full=full),
-        *_lesser(say("Under min_severity"), receipt.filtered if full else (), say, full=full),
+        *(list(_finding(finding, say, tags)) for finding in receipt.findings if finding.lead),
+        *_lesser(say("Also worth a look"), [f for f in receipt.findings if not f.lead], say, tags, full=full),
+        *_lesser(say("Under min_severity"), receipt.filtered if full else (), say, {}, full=full),
         _section(
             say("Claimed, but not confirmed, since the second look failed"),
             [_mention(finding, "?", "yellow") for finding in receipt.unverified],
@@ -53,14 +57,20 @@ def receipt_view(receipt: Receipt, say: Speaker, *, full: bool = False) -> Rende
         ),
         _section(say("Fixed since the last review"), [_mention(f, "✓", "green") for f in receipt.fixed], say),
         _section(
+            say("Dismissed"),
+            [_mention(w.finding, "-", "dim").append(_note(w.by, w.reason), "dim") for w in receipt.waived],
+            say,
+        ),
+        _section(
             say("Withheld, since a maintainer dismissed their kind"),
-            [_mention(held.finding, "-", "dim").append(f"  ({_line(held.entry)})", "dim") for held in receipt.withheld],
+            [_mention(held.finding, "-", "dim").append(_note(held.entry), "dim") for held in receipt.withheld],
             say,
         ),
         _section(say("What this change reaches"), list(_reach(receipt, say)), say),
         list(_files(receipt, say)),
         [_Beside(Text("! ", "bold yellow"), Text(visible(warning)), Text("  ")) for warning in receipt.warnings],
         [_verdict(receipt, say), *(_Beside(Text("  "), Text(line, "dim")) for line in _accounts(receipt, say))],
+        [Text(_next_steps(receipt, say), "dim")] if ids and receipt.findings else [],
     ]
     return Group(*[part for section in sections if section for part in ("", *section)][1:])
 
@@ -89,41 +99,53 @@ def _title(receipt: Receipt) -> Text:
     return Text.assemble(("✿ Sakura", f"bold {PINK}"), (f"  {commits}", "dim"))
 
 
-def _finding(finding: Finding, say: Speaker) -> Iterator[RenderableType]:
+def _tags(receipt: Receipt, say: Speaker) -> dict[str, str]:
+    return {
+        f.id: f"  {f.id} · {say('still open') if f.id in receipt.still_open else say('new')}" for f in receipt.findings
+    }
+
+
+def _note(*parts: str) -> str:
+    return f"  ({_line(': '.join(filter(None, parts)))})" if any(parts) else ""
+
+
+def _next_steps(receipt: Receipt, say: Speaker) -> str:
+    fix = ["sakura fix [ID]"] if any(finding.suggestion is not None for finding in receipt.findings) else []
+    commands = [*fix, "sakura dismiss ID --reason …", "sakura ask --finding ID …"]
+    return say("Next: {commands}", commands=" · ".join(commands))
+
+
+def _finding(finding: Finding, say: Speaker, tags: Mapping[str, str]) -> Iterator[RenderableType]:
     colour = _COLOURS[finding.severity]
     bar = Text("┃ ", colour)
     label = (_severities(say)[finding.severity].upper(), f"bold {colour}")
     yield _Beside(bar, Text.assemble(label, "  ", _prose(finding.title.replace("\n", " "), "bold")))
     removed = f"  {say('in deleted code')}" if finding.deleted else ""
-    yield _Beside(bar, Text.assemble((_place(finding), "cyan"), (removed, "dim")))
+    yield _Beside(bar, Text.assemble((_place(finding), "cyan"), (removed + tags.get(finding.id, ""), "dim")))
     if finding.quote:
         yield bar
-        yield from _code(finding.quote, bar, finding.line, finding.path)
+        yield from _quote(finding, bar)
     if finding.body.strip():
         yield bar
         yield _Beside(bar, _prose(finding.body))
-    if finding.suggestion is not None:
-        yield bar
-        yield _Beside(bar, Text(say("Suggestion:") if finding.suggestion else say("Suggestion: delete it."), "green"))
-        yield from _code(finding.suggestion, bar, finding.line, None)
     if finding.memory:
         sources = "".join(f"\n{_line(source)}" for source in finding.sources)
         yield bar
         yield _Beside(bar, Text(say("From memory: {names}", names=_line(", ".join(finding.memory))) + sources, "dim"))
+    if finding.suggestion is not None:
+        yield bar
+        yield _Beside(bar, Text(say("Suggestion:") if finding.suggestion else say("Suggestion: delete it."), "green"))
+        yield from (Verbatim(line, "green") for line in lines_of(finding.suggestion))
 
 
-def _code(code: str, bar: Text, first: int, path: str | None) -> Iterator[RenderableType]:
-    """A quote from `path`, coloured and cut short; with no path, a suggestion, which is shown whole."""
-    if not code:
-        return
-    rows = visible(code).expandtabs(4).removesuffix("\n").split("\n")
-    width = max(len(str(first + len(rows))), 4)
-    shown = [shorten(row, MAX_CODE_CHARS) for row in rows[:MAX_CODE_LINES]] if path else rows
-    lines = _highlighted(shown, path) if path else [Text(row, "green") for row in shown]
+def _quote(finding: Finding, bar: Text) -> Iterator[RenderableType]:
+    """The quoted code, numbered, coloured and cut short."""
+    rows = lines_of(visible(finding.quote).expandtabs(4))
+    width = max(len(str(finding.line + len(rows))), 4)
+    shown = [shorten(row, MAX_CODE_CHARS) for row in rows[:MAX_CODE_LINES]]
     wrapped = Text.assemble(bar, (f"{'':>{width}} │ ", "dim"))
-    for number, line in enumerate(lines, first):
-        gutter = (f"{number:>{width}}", "dim") if path else (f"{'+':>{width}}", "green")
-        yield _Beside(Text.assemble(bar, gutter, (" │ ", "dim")), line, wrapped)
+    for number, line in enumerate(_highlighted(shown, finding.path), finding.line):
+        yield _Beside(Text.assemble(bar, (f"{number:>{width}} │ ", "dim")), line, wrapped)
     if len(rows) > len(shown):
         yield _Beside(wrapped, Text("…", "dim"))
 
@@ -156,13 +178,18 @@ def _mention(finding: Finding, mark: str, style: str) -> Text:
     return Text.assemble((mark, style), " ", (_place(finding), "cyan"), "  ", _line(finding.title))
 
 
-def _lesser(heading: str, findings: Sequence[Finding], say: Speaker, *, full: bool) -> list[list[RenderableType]]:
+def _lesser(
+    heading: str, findings: Sequence[Finding], say: Speaker, tags: Mapping[str, str], *, full: bool
+) -> list[list[RenderableType]]:
     """The sections for findings that do not lead: a short list, or each in full."""
     if not findings:
         return []
     if full:
-        return [[Text(heading, "bold")], *(list(_finding(finding, say)) for finding in findings)]
-    rows = [_mention(f, _severities(say)[f.severity], _COLOURS[f.severity]) for f in findings]
+        return [[Text(heading, "bold")], *(list(_finding(finding, say, tags)) for finding in findings)]
+    rows = [
+        _mention(f, _severities(say)[f.severity], _COLOURS[f.severity]).append(tags.get(f.id, ""), "dim")
+        for f in findings
+    ]
     return [[*_section(heading, rows, say), Text("  " + say("--format full shows them in full"), "dim")]]
 
 
@@ -200,8 +227,10 @@ def _file(file: FileReceipt, say: Speaker) -> Text:
 def _verdict(receipt: Receipt, say: Speaker) -> Text:
     counts = Counter(finding.severity for finding in receipt.findings)
     found = Text(", ").join(Text(f"{counts[s]} {_severities(say)[s]}", _COLOURS[s]) for s in SEVERITIES if counts[s])
+    nothing_read = all(file.status == "skipped" for file in receipt.files)
+    sign, style = ("•", "bold") if nothing_read else ("✓", "bold" if counts else "bold green")
     verdict = {
-        "complete": Text("✓ " + say("Review complete"), "bold" if counts else "bold green"),
+        "complete": Text(f"{sign} {say('Review complete')}", style),
         "checks_only": Text("• " + say("Checks only"), "bold"),
         "partial": Text("! " + say("Review partial: it is not a clean bill of health"), "bold yellow"),
         "failed": Text("✗ " + say("Review failed: the change was not reviewed"), "bold red"),
@@ -209,7 +238,7 @@ def _verdict(receipt: Receipt, say: Speaker) -> Text:
     # Silence means nothing when part of the change went unread.
     if not counts and not receipt.incomplete:
         clean = say("no findings") if receipt.status == "complete" else say("no check failed")
-        if all(file.status == "skipped" for file in receipt.files):
+        if nothing_read:
             clean = say("nothing was read")
         found = Text(clean if receipt.files else say("nothing has changed"))
     return Text(" · ").join(part for part in (verdict, found) if part)

@@ -5,9 +5,10 @@ import click
 from sakura.cli.names import pull_named
 from sakura.cli.options import Invocation, shared_options
 from sakura.cli.output import receipt_options, show_receipt
+from sakura.cli.scope import scope_options
 from sakura.errors import InputError
-from sakura.hosts.terminal import working_changes
-from sakura.jobs.reviews import review_changes, review_pull
+from sakura.hosts.checkout import Checkout
+from sakura.jobs.reviews import review_pull
 from sakura.model.client import load_ahead
 from sakura.project import Project
 from sakura.review.plan import Plan
@@ -15,15 +16,18 @@ from sakura.settings import Settings
 
 
 @click.command()
-@click.option("--base", metavar="REF", help="Compare with this branch or commit, not the default branch.")
+@scope_options
 @click.option("--pr", metavar="OWNER/REPO#N", help="Review this pull request (or its URL). Needs GITHUB_TOKEN.")
 @click.option("--post", is_flag=True, help="With --pr: publish the review on GitHub.")
-@click.option("--full", is_flag=True, help="With --pr: read every file, even those reviewed before.")
+@click.option("--full", is_flag=True, help="Read every file, even those reviewed before.")
 @click.option("--learn", is_flag=True, help="Reflect on the review afterwards, and update .sakura/.")
 @receipt_options
 @shared_options
 async def command(
     call: Invocation,
+    paths: tuple[str, ...],
+    staged: bool,
+    commit: str | None,
     base: str | None,
     pr: str | None,
     post: bool,
@@ -35,7 +39,9 @@ async def command(
     """Review the working tree, or a pull request on GitHub.
 
     The working tree, with what is not yet committed, is compared with the commit where it left the default branch.
-    If nothing differs, the last commit is reviewed.
+    If nothing differs, the last commit is reviewed. PATHS keep the review to those files and folders.
+
+    Only what has changed since the last review is read, and each finding shows as new, still open or fixed.
 
     \b
     Exit codes:
@@ -47,6 +53,8 @@ async def command(
     pull = None if pr is None else pull_named(pr)
     if pull and base:
         raise InputError("--base does not go with --pr: a pull request is compared with its own base branch")
+    if pull and (paths or staged or commit):
+        raise InputError("paths, --staged and --commit do not go with --pr: a pull request is reviewed whole")
     if post and not pull:
         raise InputError("--post needs a pull request to post to: add --pr OWNER/REPO#N")
     call = call.with_setting("fail_on", fail_on)
@@ -60,8 +68,9 @@ async def command(
         if pull:
             receipt = await review_pull(project, pull.number, post=post, full=full)
         else:
-            receipt = await review_changes(project, await working_changes(project, base))
-        return show_receipt(call, receipt, _settings_used(project), output_format, model_expected=True)
+            checkout = Checkout(project, call.workdir)
+            receipt = await checkout.review(paths, base=base, staged=staged, commit=commit, full=full)
+        return show_receipt(call, receipt, _settings_used(project), output_format, model_expected=True, ids=not pull)
 
 
 def _settings_used(project: Project) -> Settings:

@@ -6,10 +6,12 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TextIO
 
-from rich.console import Console, RenderableType
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.progress import BarColumn, Progress, RenderableColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.segment import Segment
 from rich.text import Text
 
 PINK = "#f48fb1"
@@ -25,6 +27,18 @@ def visible(text: str) -> str:
     return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+@dataclass(frozen=True)
+class Verbatim:
+    """A line of code that can be copied from the screen: it keeps its tabs, and has no margin and no added break."""
+
+    line: str
+    style: str = ""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield Segment(visible(self.line), console.get_style(self.style or "none"))
+        yield Segment.line()
+
+
 def write(stream: TextIO, content: RenderableType) -> None:
     """Write a string, made `visible`, or rich content, in which the caller has seen to that."""
     if isinstance(content, str):
@@ -32,7 +46,8 @@ def write(stream: TextIO, content: RenderableType) -> None:
     else:
         console = _console(stream)
         with console.capture() as capture:
-            console.print(content, soft_wrap=not console.is_terminal)  # in a pipe, a line stays whole for grep
+            # In a pipe, a line stays whole for grep.
+            console.print(content, soft_wrap=not console.is_terminal, crop=False)
         text = re.sub(r" +$", "", capture.get(), flags=re.MULTILINE)
     write_raw(stream, text)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sakura.errors import InputError
+from sakura.local.disk import scan_settings
 from sakura.local.git import Git
 from sakura.local.memory import WorkingMemory
 from sakura.local.storage import open_store
@@ -18,11 +19,11 @@ from sakura.ports.files import Repository
 from sakura.ports.progress import Progress, silent
 from sakura.project import Project
 from sakura.project.extends import Neighbours
-from sakura.records.forge import Changes
 from sakura.records.runs import Job, Run
 from sakura.search.embedded import EmbeddedIndex
 from sakura.settings.layers import Layers
 from sakura.storage.store import Store
+from sakura.text.translation import Speaker
 
 if TYPE_CHECKING:
     from sakura.github.client import Client
@@ -118,10 +119,21 @@ def github_project(repository: "GitHubRepository", store: Store, sets: Sequence[
     )
 
 
-async def working_changes(project: Project, base: str | None = None) -> Changes:
-    """What is to be reviewed in a project that `open_project` gave."""
+async def speaker_at(workdir: Path, sets: Sequence[str]) -> Speaker:
+    """Find the language of a command before it starts, so that it is known even if the repository cannot be opened."""
+    folder = workdir.resolve()
+    root = next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), folder)
+    try:
+        layers = Layers.from_environment([each for each in sets if "language" in each.partition("=")[0].lower()])
+    except InputError:
+        layers = Layers()
+    return (await layers.resolve(scan_settings(root))).settings.say
+
+
+def working_tree(project: Project) -> WorkingTree:
+    """The checkout of a project that `open_project` gave."""
     assert isinstance(project.repository, WorkingTree)
-    return await project.repository.changes(base)
+    return project.repository
 
 
 @asynccontextmanager

@@ -1,6 +1,7 @@
 """Commits in a local repository: their files, and which of them a change starts from."""
 
 import io
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -11,6 +12,7 @@ from sakura.ports.files import Mode, TreeFile
 
 MODES: dict[bytes, Mode] = {b"100755": "executable", b"120000": "symlink", b"160000": "submodule"}
 _USUAL_DEFAULTS = ("main", "master")
+_OTHER_DEFAULTS = ("develop", "development", "dev", "trunk", "default", "main", "master")
 _DEEPEN = "this is a shallow clone, which lacks {what}; run `git fetch --unshallow` (in Actions: `fetch-depth: 0`)"
 
 
@@ -29,7 +31,11 @@ class CommitSnapshot:
             facts, _, path = record.partition(b"\t")
             mode, _, blob = facts.split()
             listed[path_name(path)] = blob.decode(), MODES.get(mode, "file")
-        missing = await missing_blobs(git, revision)
+        return await cls.listing(git, listed, await missing_blobs(git, revision))
+
+    @classmethod
+    async def listing(cls, git: Git, listed: Mapping[str, tuple[str, Mode]], missing: frozenset[str]) -> Self:
+        """Make the snapshot of these paths, each with its blob and mode."""
         sizes = await _sizes(git, {blob for blob, mode in listed.values() if mode != "submodule"} - missing)
         files = {path: TreeFile(blob, sizes.get(blob, 0), mode) for path, (blob, mode) in listed.items()}
         return cls(git, files, missing)
@@ -78,8 +84,31 @@ async def default_branch(git: Git) -> Branch | None:
     return next((Branch(ref.rpartition("/")[2], ref) for ref in patterns if ref in refs), None)
 
 
+async def likely_default_branch(git: Git) -> Branch | None:
+    """Guess the default branch where nothing names it: one with a common name, or else the only other one."""
+    listing = await git.ask("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes") or ""
+    # Later wins: a remote's branch over a local one, and origin's over any other.
+    refs = sorted(listing.splitlines(), key=lambda ref: (ref.startswith("refs/remotes/origin/"), ref))
+    by_name = {re.sub(r"^refs/(heads|remotes/[^/]+)/", "", ref): ref for ref in refs}
+    others = by_name.keys() - {"HEAD", await checked_out(git)}
+    names = [await git.ask("config", "init.defaultBranch"), *_OTHER_DEFAULTS, *(others if len(others) == 1 else ())]
+    return next((Branch(name, by_name[name]) for name in names if name and name in by_name), None)
+
+
+async def checked_out(git: Git) -> str:
+    """The name of the current branch, or the commit of a detached HEAD."""
+    return await git.ask("symbolic-ref", "--quiet", "--short", "HEAD") or await commit_named(git, "HEAD") or ""
+
+
 async def commit_named(git: Git, name: str) -> str | None:
     return await git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+
+
+async def need_commit(git: Git, name: str, option: str) -> str:
+    # A clone has most branches only under the remote's name.
+    if commit := await commit_named(git, name) or await commit_named(git, f"origin/{name}"):
+        return commit
+    raise InputError(f"{option} {name}: there is no such branch, tag or commit here; check its name, or fetch it")
 
 
 async def messages(git: Git, base: str, head: str) -> str:
@@ -96,13 +125,9 @@ async def empty_tree(git: Git) -> str:
 
 
 async def merge_base(git: Git, name: str, head: str) -> str:
-    # A clone has most branches only under the remote's name.
-    commit = await commit_named(git, name) or await commit_named(git, f"origin/{name}")
-    if commit and (base := await git.ask("merge-base", commit, head)):
+    if base := await git.ask("merge-base", await need_commit(git, name, "--base"), head):
         return base
     name = name.removeprefix("refs/heads/").removeprefix("refs/remotes/")
-    if commit is None:
-        raise InputError(f"--base {name}: there is no such branch, tag or commit here; check its name, or fetch it")
     if await git.ask("rev-parse", "--is-shallow-repository") == "true":
         raise InputError(_DEEPEN.format(what=f"the commit where HEAD left {name}"))
     raise InputError(f"HEAD and {name} have no commit in common; name another with --base")

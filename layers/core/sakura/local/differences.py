@@ -1,4 +1,4 @@
-"""How the working tree differs from a commit, with untracked files counted as if they had been added."""
+"""How the working tree, the index or a commit differs from a commit."""
 
 import asyncio
 import codecs
@@ -16,31 +16,50 @@ from sakura.records.forge import ChangedFile
 from sakura.text.secret_files import is_secret_file
 
 _DIFF = (
-    *("diff-index", "--patch", "--unified=3", "--find-renames", "-l3000"),
+    *("--patch", "--unified=3", "--find-renames", "-l3000"),
     *("--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=dirty", "--submodule=short"),
 )
 
 
 async def differences(git: Git, base: str) -> list[ChangedFile]:
+    """Compare the working tree, with untracked files counted as if they had been added."""
     untracked, filtered = await asyncio.gather(untracked_files(git), filtered_files(git))
     unopened = {
         raw
         for raw in untracked
         if raw in filtered or is_secret_file(path_name(raw)) or _size(git.folder / os.fsdecode(raw)) > MAX_HASHED_BYTES
     }
-    # Git calls a file past this size binary, which keeps its patch out of memory.
-    git = replace(git, config={**git.config, "core.bigFileThreshold": str(MAX_HASHED_BYTES)})
     with tempfile.TemporaryDirectory(prefix="sakura-") as scratch:
         if small := [raw for raw in untracked if raw not in unopened]:
             git = await _with_files(git, small, Path(scratch, "index"), id_length=len(base))
-        files = _parse(await git.run(*_DIFF, base, "--"))
+        files = await _diff(git, "diff-index", base)
     for name in map(path_name, unopened):
         files[name] = ChangedFile(path=name, status="modified" if name in files else "added")
-    for raw, name in filtered.items():
-        # With the filter off, git has compared plain text with what is stored, so even an untouched file differs.
-        if file := files.get(path_name(raw)):
-            files[file.path] = file.model_copy(update={"patch": None, "filter": name})
-    return [files[path] for path in sorted(files)]
+    # With the filter off, git has compared plain text with what is stored, so even an untouched file differs.
+    return _with_filtered_closed(files, filtered)
+
+
+async def staged_differences(git: Git, base: str) -> list[ChangedFile]:
+    files = await _diff(git, "diff-index", "--cached", "--ita-invisible-in-index", base)
+    return _with_filtered_closed(files, await filtered_files(git))
+
+
+async def committed_differences(git: Git, base: str, head: str) -> list[ChangedFile]:
+    return _with_filtered_closed(await _diff(git, "diff-tree", "-r", base, head), await filtered_files(git))
+
+
+async def _diff(git: Git, command: str, *compared: str) -> dict[str, ChangedFile]:
+    # Git calls a file past this size binary, which keeps its patch out of memory.
+    git = replace(git, config={**git.config, "core.bigFileThreshold": str(MAX_HASHED_BYTES)})
+    return _parse(await git.run(command, *_DIFF, *compared, "--"))
+
+
+def _with_filtered_closed(files: dict[str, ChangedFile], filtered: dict[bytes, str]) -> list[ChangedFile]:
+    names = {path_name(raw): name for raw, name in filtered.items()}
+    return [
+        file.model_copy(update={"patch": None, "filter": names[path]}) if path in names else file
+        for path, file in sorted(files.items())
+    ]
 
 
 def _size(file: Path) -> int:

@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import shutil
 import stat
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -115,6 +117,11 @@ def scan_folder(root: Path) -> DiskSnapshot:
     return _snapshot(root, _described(root, found, hashed_bytes=0))
 
 
+def scan_settings(root: Path) -> DiskSnapshot:
+    """Snapshot only the files directly in `.sakura/`, which is enough to read the settings."""
+    return _snapshot(root, _described(root, _walk(root, MEMORY, lambda raw: raw.endswith(b"/")), hashed_bytes=0))
+
+
 def _snapshot(root: Path, files: Mapping[bytes, TreeFile], absent: CommitSnapshot | None = None) -> DiskSnapshot:
     undecodable = {name: raw for raw in files if not raw.isascii() and (name := path_name(raw)).encode() != raw}
     return DiskSnapshot(root, {path_name(raw): file for raw, file in files.items()}, undecodable, absent)
@@ -165,3 +172,19 @@ def _content(file: Path | bytes) -> bytes | None:
             with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
                 return opened.read()
     return None
+
+
+def replace_file(target: Path, data: bytes | None) -> None:
+    """Write or delete a file atomically: a reader sees the old file or the new one, never a part."""
+    if data is None:
+        target.unlink(missing_ok=True)
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        scratch.write_bytes(data)
+        if target.exists():
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)

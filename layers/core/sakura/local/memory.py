@@ -2,8 +2,6 @@
 
 import asyncio
 import re
-import shutil
-import uuid
 from collections.abc import AsyncIterator, Mapping
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -11,8 +9,10 @@ from pathlib import Path
 from filelock import AsyncFileLock
 
 from sakura.errors import Conflict, InputError
+from sakura.local.disk import replace_file
+from sakura.local.selection import WORKING_TREE
 from sakura.local.storage import naming_refusals, state_folder
-from sakura.local.worktree import WORKING_TREE, WorkingTree
+from sakura.local.worktree import WorkingTree
 from sakura.memory.folder import check_path
 from sakura.ports.files import MEMORY_FOLDER, Commit, MemoryView
 from sakura.ports.snapshots import blob_id
@@ -65,8 +65,8 @@ class WorkingMemory:
                 raise Conflict(f"{path} was changed while Sakura was working on it; try again")
         with ExitStack() as undo:
             for path, text in files.items():
-                _replace(targets[path], None if text is None else text.encode())
-                undo.callback(_replace, targets[path], before[path])
+                replace_file(targets[path], None if text is None else text.encode())
+                undo.callback(replace_file, targets[path], before[path])
             undo.pop_all()
 
     def _target(self, path: str) -> Path:
@@ -79,19 +79,3 @@ class WorkingMemory:
                     "Replace it with a real file or folder"
                 )
         return target
-
-
-def _replace(target: Path, data: bytes | None) -> None:
-    """Write or delete a file atomically: a reader sees the old file or the new one, never a part."""
-    if data is None:
-        target.unlink(missing_ok=True)
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        scratch.write_bytes(data)
-        if target.exists():
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)

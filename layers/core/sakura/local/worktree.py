@@ -12,18 +12,18 @@ from typing import Self
 from sakura.change.kinds import is_vendored, language_by_name
 from sakura.errors import InputError
 from sakura.local import commits
-from sakura.local.differences import differences
 from sakura.local.disk import DiskSnapshot, scan_folder, scan_repository
 from sakura.local.git import Git, NoGit
-from sakura.ports.files import MEMORY_FOLDER, Snapshot
+from sakura.local.selection import WORKING_TREE, need_paths, select
+from sakura.local.staged import STAGED, staged_snapshot, with_pending_index
+from sakura.ports.files import Snapshot
 from sakura.records.forge import About, Changes
-
-WORKING_TREE = "working-tree"
-"""The revision that names the files as they are on the disk."""
+from sakura.records.scope import Scope, Selection
+from sakura.text.paths import clean_path, with_slashes
 
 
 class WorkingTree:
-    """A folder as a repository. `.sakura/` is read anew for each snapshot, the rest once and again by `changes`."""
+    """A folder as a repository. `.sakura/` is read anew for each snapshot, the rest once and again by `select`."""
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
@@ -53,7 +53,7 @@ class WorkingTree:
     async def about(self) -> About:
         if self._about is None:
             try:
-                branch = await commits.default_branch(self._git)
+                branch = await commits.default_branch(self._git) or await commits.likely_default_branch(self._git)
             except NoGit:
                 branch = None
             name = branch.name if branch else "main"
@@ -65,31 +65,37 @@ class WorkingTree:
         if revision == WORKING_TREE:
             return await asyncio.to_thread((await self._listed()).with_memory)
         async with self._lock:
-            if revision not in self._commits:
+            if revision == STAGED and revision not in self._commits:
+                self._commits[revision] = await staged_snapshot(await with_pending_index(self._git))
+            elif revision not in self._commits:
                 self._commits[revision] = await commits.CommitSnapshot.of(self._git, revision)
             return self._commits[revision]
 
     async def changes(self, base: str | None = None) -> Changes:
-        """The changes since the merge base with `base`.
+        """The changes since the merge base with `base`, which is by default the default branch."""
+        return (await self.select(Scope(base=base))).changes
 
-        By default that is the default branch or, if nothing differs, the commit before the last.
-        """
+    async def select(self, scope: Scope) -> Selection:
+        """Find the change that the scope means."""
         self._disk = None
-        git, head = await self._git.without_filters(), await commits.commit_named(self._git, "HEAD")
-        if head is None:
-            if base:
-                raise InputError(f"--base {base}: this branch has no commit yet; leave --base out to review every file")
-            empty = await commits.empty_tree(git)
-            return await _compare(git, empty, empty)
-        if base:
-            return await _compare(git, await commits.merge_base(git, base, head), head)
-        branch = await commits.default_branch(git)
-        changes = await _compare(git, await commits.merge_base(git, branch.ref, head) if branch else head, head)
-        # Memory that waits to be committed is not what anyone wants reviewed.
-        only_memory = changes.base == head and all(file.path.startswith(MEMORY_FOLDER) for file in changes.files)
-        return (
-            changes if changes.files and not only_memory else await _compare(git, await commits.before(git, head), head)
-        )
+        self._commits.pop(STAGED, None)
+        selection = await select(self._git, scope)
+        if scope.paths:
+            files = (await self.snapshot(selection.changes.revision)).files
+            need_paths(scope, {*files, *(file.path for file in selection.changes.files)})
+        return selection
+
+    async def branch(self) -> str:
+        return await commits.checked_out(self._git)
+
+    def from_root(self, typed: str, *folders: Path) -> str:
+        """Return a typed path as git spells it. It counts from the first of the folders that has it."""
+        meant = [Path(os.path.normpath(folder.resolve() / with_slashes(typed))) for folder in folders]
+        path = next(filter(os.path.lexists, meant), meant[0])
+        for spelling in (path, path.resolve()):
+            if spelling.is_relative_to(self.root):
+                return clean_path(spelling.relative_to(self.root).as_posix())
+        return clean_path(typed)
 
     async def _listed(self) -> DiskSnapshot:
         async with self._lock:
@@ -101,11 +107,6 @@ class WorkingTree:
                 else:
                     self._disk = await scan_repository(await self._git.without_filters())
             return self._disk
-
-
-async def _compare(git: Git, base: str, head: str) -> Changes:
-    files, messages = await differences(git, base), await commits.messages(git, base, head)
-    return Changes(base=base, head=head, revision=WORKING_TREE, files=tuple(files), messages=messages)
 
 
 def _languages(snapshot: Snapshot) -> dict[str, int]:

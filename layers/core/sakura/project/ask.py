@@ -72,6 +72,8 @@ async def answer(
     about = background.prompt(free - estimate(thread))
     # A question can lead anywhere in the repository, so with no change at hand any entry may apply.
     gist = f"{question.text}\n{background.finding.finding.title}" if background.finding else question.text
-    entries = memory.prompt(background.paths, gist, max_tokens=free - estimate(thread) - estimate(about))
+    # So it is in a checkout, where there nearly always is a change, and the question need not be about it.
+    paths = None if background.kind == "change" and not background.finding else background.paths
+    entries = memory.prompt(paths, gist, max_tokens=free - estimate(thread) - estimate(about))
     project.progress("Thinking")
     return await converse(session, agent, system, [knowledge, entries, guides, about, thread, asked], tools)

@@ -148,6 +148,8 @@ class Receipt(Record):
     summary: str = ""
     findings: tuple[Finding, ...] = ()
     """Every open finding in ranked order, the leading ones first."""
+    still_open: tuple[str, ...] = ()
+    """The ids of the findings that an earlier review raised. The others are new."""
     files: tuple[FileReceipt, ...] = ()
     graph: str = ""
     reach: dict[str, tuple[str, ...]] = Field(default_factory=dict)

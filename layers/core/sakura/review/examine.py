@@ -17,7 +17,8 @@ from sakura.text.globs import matcher
 async def examine(plan: Plan, head: Snapshot, batch: Batch, claims: Sequence[Claim]) -> Reading:
     """The batch's candidates for the triage; or, where there is none, its findings."""
     settings, known = plan.settings, {old.finding.id: old for old in plan.history.earlier}
-    placed = zip(claims, await ground_claims(claims, head, plan.by_path), strict=True)
+    in_checkout = not plan.base_ref  # where `sakura fix` applies suggestions, and keeps a file's encoding
+    placed = zip(claims, await ground_claims(claims, head, plan.by_path, any_encoding=in_checkout), strict=True)
     grounded = [_completed(plan, finding, claim) for claim, finding in placed if finding]
 
     ignored = matcher(settings.ignore_paths)

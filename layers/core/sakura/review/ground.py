@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import partial
 
 from sakura.change.diff import FileDiff
 from sakura.change.notebooks import is_notebook
@@ -30,13 +31,15 @@ class Sides:
     readable: bool
     """False for a file that is too large to open, and has no diff either."""
     editable: bool
-    """GitHub commits a suggestion as UTF-8 text, which would corrupt anything else."""
 
     def side(self, deleted: bool) -> Source:
         return self.removed if deleted else self.kept
 
 
-async def read_sides(head: Snapshot, diffs: Mapping[str, FileDiff], paths: Iterable[str]) -> dict[str, Sides]:
+async def read_sides(
+    head: Snapshot, diffs: Mapping[str, FileDiff], paths: Iterable[str], *, any_encoding: bool = False
+) -> dict[str, Sides]:
+    """Read the files. Without `any_encoding` only UTF-8 is editable, since GitHub commits a suggestion as that."""
     wanted = {path for path in paths if path in head.files or path in diffs}
     contents = await head.read(p for p in wanted if p in head.files and head.files[p].size <= MAX_FILE_BYTES)
     sides = {}
@@ -47,7 +50,10 @@ async def read_sides(head: Snapshot, diffs: Mapping[str, FileDiff], paths: Itera
             kept=Source(enumerate(lines_of(decode(data)), start=1) if data else shown),
             removed=Source((line.old or 0, line.text) for line in changed if line.sign == "-"),
             readable=path in contents or path not in head.files or bool(changed),
-            editable=bool(data) and is_utf8(data) and head.files[path].mode != "symlink" and not is_notebook(path),
+            editable=bool(data)
+            and (any_encoding or is_utf8(data))
+            and head.files[path].mode != "symlink"
+            and not is_notebook(path),
         )
     return sides
 
@@ -58,15 +64,18 @@ def spellings(path: str) -> list[str]:
     return [path, clean, clean.removeprefix("a/"), clean.removeprefix("b/")]
 
 
-async def ground_claims(claims: Sequence[Claim], head: Snapshot, diffs: Mapping[str, FileDiff]) -> list[Finding | None]:
+async def ground_claims(
+    claims: Sequence[Claim], head: Snapshot, diffs: Mapping[str, FileDiff], *, any_encoding: bool = False
+) -> list[Finding | None]:
     """Make a finding of each claim. One whose quote is not in its file moves to the changed file that holds it."""
-    files = await read_sides(head, diffs, [path for claim in claims for path in spellings(claim.path)])
+    read = partial(read_sides, head, diffs, any_encoding=any_encoding)
+    files = await read([path for claim in claims for path in spellings(claim.path)])
     findings = await asyncio.to_thread(lambda: [ground(claim, files) for claim in claims])
     shown = {path: _shown(diff) for path, diff in diffs.items() if not diff.skipped} if None in findings else {}
     for index, claim in enumerate(claims):
         if findings[index] is None and (path := _home_of(claim, shown)):
             moved = claim.model_copy(update={"path": path})
-            findings[index] = await asyncio.to_thread(ground, moved, await read_sides(head, diffs, [path]))
+            findings[index] = await asyncio.to_thread(ground, moved, await read([path]))
     return findings
 
 

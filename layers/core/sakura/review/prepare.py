@@ -63,6 +63,8 @@ class Subject(Record):
 
     changes: Changes
     trusted: str
+    trusted_holds_change: bool = False
+    """As a working tree does, whose change must not silence an entry by breaking its evidence."""
     title: str = ""
     description: str = ""
     base_ref: str = ""
@@ -134,7 +136,7 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
     project.progress("Following imports")
     graph, memory, history = await asyncio.gather(
         _graph(project, diffs, base, head, settings),
-        recall(trusted, settings, before=base if subject.trusted == changes.revision else None),
+        recall(trusted, settings, before=base if subject.trusted_holds_change else None),
         follow(subject.history, head, {diff.path: diff for diff in diffs}),
     )
     fresh = _to_read(diffs, history, settings, full=job.full)

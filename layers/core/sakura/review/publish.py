@@ -35,7 +35,7 @@ async def publish(project: Project, job: Job) -> None:
         return
     plan = await load_plan(project, job.id)
     if job.quiet:
-        await _finish(project, job, plan, await unpublished_receipt(project, job, plan))
+        await finish_run(project, job, plan, await unpublished_receipt(project, job, plan))
         return
     project.progress("Publishing")
     async with pull_lease(project, job):
@@ -47,14 +47,14 @@ async def publish(project: Project, job: Job) -> None:
         except Superseded as why:
             await end(project, job, "superseded", str(why))
             return
-        await _finish(project, job, plan, await _post(project, job, plan, pull))
+        await finish_run(project, job, plan, await _post(project, job, plan, pull))
 
 
 async def unpublished_receipt(project: Project, job: Job, plan: Plan) -> Receipt:
-    return (await _conclude(project, job, plan, plan.history)).receipt
+    return (await conclude_run(project, job, plan, plan.history)).receipt
 
 
-async def _conclude(project: Project, job: Job, plan: Plan, history: History) -> ReviewResult:
+async def conclude_run(project: Project, job: Job, plan: Plan, history: History) -> ReviewResult:
     say = plan.settings.say
     reading = await whole_reading(project, job.id, plan)
     paths = {finding.path for finding in (*plan.hits, *reading.findings)}
@@ -90,7 +90,7 @@ async def _post(project: Project, job: Job, plan: Plan, pull: Pull) -> Receipt:
     key = f"runs/{job.id}/posted.json"
     receipt = await project.store.load(key, Receipt) if history.mark.run == job.id else None
     if receipt is None:
-        conclusion = await _conclude(project, job, plan, history)
+        conclusion = await conclude_run(project, job, plan, history)
         await project.store.save(key, receipt := conclusion.receipt)
         back = await Upkeep(reviews, pull, history, receipt, say).reopen_returned()
         update = {
@@ -136,7 +136,7 @@ async def _post_review(body: ReviewBody, plan: Plan, mark: ReviewMark, new: Sequ
         await body.post(holding([*new, *lost], []), [])
 
 
-async def _finish(project: Project, job: Job, plan: Plan, receipt: Receipt) -> None:
+async def finish_run(project: Project, job: Job, plan: Plan, receipt: Receipt) -> None:
     await project.runs.keep_receipt(job.id, receipt)
     instructive = receipt.usage.model_calls and receipt.status != "failed"
     if instructive and project.follow_up and plan.settings.sakura_memory.enabled:

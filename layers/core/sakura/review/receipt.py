@@ -65,6 +65,7 @@ def conclude(
         head=plan.head,
         summary=summary,
         findings=tuple(findings),
+        still_open=tuple(finding.id for finding in (*again.values(), *waiting)),
         files=accounted,
         reach=plan.graph.reach,
         warnings=tuple(dict.fromkeys(warnings)),

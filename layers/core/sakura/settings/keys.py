@@ -137,8 +137,13 @@ def find_key(name: str, say: Speaker = _ENGLISH) -> Key:
         return keys[wanted]
     # A key that lacks its group, or a group that lacks its key, is nearer than any likeness of letters.
     related = [known for known in keys if known.endswith(f".{wanted}") or known == f"{wanted}.enabled"]
-    nearest = keys[(related or difflib.get_close_matches(wanted[:200], keys, n=1, cutoff=0))[0]]
-    raise UnknownKey(say("unknown key {key}; the nearest is {nearest}", key=shorten(name, 80), nearest=nearest.name))
+    last_parts = {known.rpartition(".")[2]: known for known in keys}
+    alike = difflib.get_close_matches(wanted[:200], [*keys, *last_parts], n=1, cutoff=0.75)
+    if near := related or [known if known in keys else last_parts[known] for known in alike]:
+        raise UnknownKey(
+            say("unknown key {key}; the nearest is {nearest}", key=shorten(name, 80), nearest=keys[near[0]].name)
+        )
+    raise UnknownKey(say("unknown key {key}; `sakura config` lists the keys", key=shorten(name, 80)))
 
 
 def _squeezed(name: str) -> str:

@@ -45,6 +45,11 @@ def usable(pattern: str) -> bool:
     return True
 
 
+def only_file(path: str) -> str:
+    """Return the pattern that matches this file and no other."""
+    return "/" + re.sub(r"[\[*?]", r"[\g<0>]", path)
+
+
 def expand_braces(pattern: str) -> list[str]:
     """Return the patterns that `{src,lib}/*.{ts,tsx}` stands for, or raise ValueError if they are too many.
 

@@ -11,8 +11,9 @@ from sakura.github.auth import Token
 from sakura.github.client import Client
 from sakura.local import commits
 from sakura.local.git import Git, NoGit
+from sakura.local.selection import WORKING_TREE
 from sakura.local.storage import open_store, state_folder
-from sakura.local.worktree import WORKING_TREE, WorkingTree
+from sakura.local.worktree import WorkingTree
 from sakura.memory.checks import read_check
 from sakura.memory.entries.collection import load_entries
 from sakura.memory.recall import stale_entries
