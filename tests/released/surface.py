@@ -141,6 +141,8 @@ def mcp_tools():
 
 def model_tools():
     """Those in each `Tool(name, description, Arguments, …)` or `Finish(…)`: no one scene is offered them all."""
+    probe = import_module("sakura.model.probe")._TOOL
+    yield from arguments(f"tool {probe['name']}", probe["parameters"])
     package = Path(sakura.__file__).parent
     for file in package.rglob("*.py"):
         source = file.read_text("utf-8")

@@ -1,5 +1,6 @@
 """A repository on the fake GitHub, with a fake model, and the review steps wired to both in this process."""
 
+import re
 import uuid
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -29,6 +30,12 @@ CART = "".join(f"item_{number} = {number}\n" for number in range(1, 101))
 def cart(**lines):
     """The cart with some lines replaced, as in `cart(line_5="x = BUG")`."""
     return {"cart.py": "".join(lines.get(f"line_{n}", f"item_{n} = {n}") + "\n" for n in range(1, 101))}
+
+
+def shown(pull):
+    """All that we have posted, without the prompts for coding agents, which repeat the findings on purpose."""
+    posts = [*pull.reviews, *(comment for thread in pull.threads for comment in thread.comments)]
+    return re.sub(r"<finding>.*?</finding>", "", "\n".join(post.body for post in posts), flags=re.DOTALL)
 
 
 @dataclass

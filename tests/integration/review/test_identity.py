@@ -9,7 +9,7 @@ import pytest
 from tests.fakes.model import script
 from tests.scenarios.entries import entry_file
 from tests.scenarios.reviewer import bugs, finding, submit, verdicts
-from tests.scenarios.shop import CART, cart
+from tests.scenarios.shop import CART, cart, shown
 
 BUG = cart(line_5="total = BUG")
 NO_PRINT = entry_file("no-print", "Use the logger.", check={"language": "python", "pattern": "print($A)"})
@@ -29,12 +29,6 @@ async def pull(shop):
 
 def check(pull):
     return pull.check_runs[-1].conclusion
-
-
-def shown(pull):
-    """All that we have posted, without the prompts for coding agents, which repeat the findings on purpose."""
-    posts = [*pull.reviews, *(comment for thread in pull.threads for comment in thread.comments)]
-    return re.sub(r"<finding>.*?</finding>", "", "\n".join(post.body for post in posts), flags=re.DOTALL)
 
 
 @pytest.mark.parametrize("severity", ["minor", "critical"])

@@ -12,7 +12,7 @@ from sakura.storage.runs import Runs
 from tests.fakes.model import call, error
 from tests.scenarios.entries import entry_file
 from tests.scenarios.reviewer import bugs, finding, submit, verdicts
-from tests.scenarios.shop import cart
+from tests.scenarios.shop import cart, shown
 
 BUG = cart(line_5="total = BUG")
 OBSCURE = {"evident": 20, "harm": 20}
@@ -55,7 +55,7 @@ async def test_a_folded_finding_fails_the_check_and_is_said_once_over_later_push
         pull.push(files)
         receipt = await shop.review(pull, full=full)
         assert (5, False) in leads(receipt)
-        assert sum(review.body.count("Wrong: total = BUG") for review in pull.reviews) == 1
+        assert shown(pull).count("Wrong: total = BUG") == 1
     assert {check.conclusion for check in pull.check_runs} == {"failure"}
     assert [thread.path for thread in pull.threads] == ["tax.py"]
 

@@ -194,3 +194,9 @@ async def test_search_finds_a_word_however_its_file_was_saved(encoding):
     files = HeldSnapshot({"a.py": "# 这个函数计算购物车里所有商品的总价格\r\ntotal = 1\r\n".encode(encoding)})
     assert await use(files, "search_in_files", query="total") == "a.py:2: total = 1"
     assert (await use(files, "search_in_files", query="购物车")).startswith("a.py:1: # 这个")
+
+
+async def test_excerpts_with_context_are_set_apart():
+    files = {"a.py": "one\nhit\n", "b.py": "zero\nhit\n"}
+    found = await use(HeldSnapshot(files), "search_in_files", query="hit", context=1)
+    assert found == "1- one\na.py:2: hit\n--\n1- zero\nb.py:2: hit"

@@ -123,7 +123,7 @@ async def _places(path: str, text: str, asked: SearchInFiles, most: int) -> list
 
 
 def _rows(matches: list[_Match], around: int) -> Iterator[str]:
-    """As grep prints them: `path:12: match`, and `13- context` without the path."""
+    """As grep prints them: `path:12: match`, and `13- context` without the path, and `--` between excerpts."""
     matched = {(match.path, match.place.line) for match in matches}
     printed: set[tuple[str, int]] = set()
     for match in matches:
@@ -133,6 +133,8 @@ def _rows(matches: list[_Match], around: int) -> Iterator[str]:
             continue
         for number in range(max(line - around, 1), min(line + around, len(match.lines)) + 1):
             text = match.lines[number - 1]
+            if around and printed and not printed & {(path, number), (path, number - 1)}:
+                yield "--"
             if number == line:
                 shown = text[max(column - 100, 0) :]
                 yield f"{path}:{line}: {shorten(shown if around else shown.strip(), MOST_COLUMNS)}"

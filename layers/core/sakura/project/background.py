@@ -40,6 +40,7 @@ class Background:
     """The one that is being discussed."""
     path: str = ""
     """The file that the question was asked on."""
+    line: int | None = None
     hunk: str = ""
     """That file's diff, down to the line that the question was asked on."""
     comments: Sequence[Said] = ()

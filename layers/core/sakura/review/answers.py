@@ -42,7 +42,7 @@ class Claim(Arguments):
     memory: list[str] = Field(default_factory=list, description="Names of the memory entries that this rests on.")
     repeats: str | None = Field(None, description="The id of the earlier finding that this is.")
     evidence: list[str] = Field(default_factory=list, description="Up to 3 short ranges, as path:first-last.")
-    evident: _Score = None
+    evident: _Score = Field(None, description="This and harm: only if asked.")
     harm: _Score = None
 
 

@@ -74,7 +74,9 @@ async def pull_scene(project: Project, job: Job, pull: Pull, trusted: Trusted) -
     if thread:
         finding = finding_of(thread)
         discussed = findings.get(finding.id) if finding else None
-        background = replace(background, path=thread.path, hunk=_hunk(thread), finding=discussed)
+        background = replace(
+            background, path=thread.path, line=thread.original_line, hunk=_hunk(thread), finding=discussed
+        )
         comments = comments[1:] if finding else comments
     said = await _said_before(project, job, comments, pull.author)
     return Scene(replace(background, comments=said), head, trusted.snapshot, base)
