@@ -20,8 +20,9 @@ from pathlib import Path
 from sakura.graph.build import build_graph
 from sakura.graph.sources import grammar_of
 from sakura.graph.syntax import language_of, parse
+from sakura.local.selection import WORKING_TREE
 from sakura.local.storage import open_store
-from sakura.local.worktree import WORKING_TREE, WorkingTree
+from sakura.local.worktree import WorkingTree
 from sakura.ports.files import Snapshot
 from sakura.text.encoding import decode
 

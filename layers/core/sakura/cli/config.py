@@ -15,6 +15,7 @@ from sakura.model.accounts import Endpoints
 from sakura.model.limits import limits
 from sakura.settings.keys import flatten
 from sakura.settings.layers import Resolved
+from sakura.text.translation import Speaker
 
 DEFAULT = "default"
 
@@ -34,7 +35,7 @@ async def command(call: Invocation) -> None:
     async with call.project() as project:
         _, resolved = await project.trusted()
     settings = _in_effect(resolved)
-    call.emit({key: setting._asdict() for key, setting in settings.items()}, _table(settings))
+    call.emit({key: setting._asdict() for key, setting in settings.items()}, _table(settings, call.say))
     call.warn(*resolved.warnings)
 
 
@@ -54,15 +55,20 @@ def _in_effect(resolved: Resolved) -> dict[str, Setting]:
     return shown
 
 
-def _table(settings: dict[str, Setting]) -> Table:
+def _table(settings: dict[str, Setting], say: Speaker) -> Table:
     table = Table(box=None, pad_edge=False, header_style="bold")
-    table.add_column("Setting", no_wrap=True)
-    table.add_column("Value", overflow="fold")
-    table.add_column("Origin", overflow="fold")
+    table.add_column(say("Setting"), no_wrap=True)
+    table.add_column(say("Value"), overflow="fold")
+    table.add_column(say("Origin"), overflow="fold")
     for key, (value, origin) in settings.items():
         text = (
-            value if isinstance(value, str) else "(unset)" if value is None else json.dumps(value, ensure_ascii=False)
+            value
+            if isinstance(value, str)
+            else say("(unset)")
+            if value is None
+            else json.dumps(value, ensure_ascii=False)
         )
+        source = say("default") if origin == DEFAULT else origin
         styles = ("", "", "dim") if origin == DEFAULT else ("bold", f"bold {PINK}", "")
-        table.add_row(*(Text(visible(cell), style) for cell, style in zip((key, text, origin), styles, strict=True)))
+        table.add_row(*(Text(visible(cell), style) for cell, style in zip((key, text, source), styles, strict=True)))
     return table

@@ -46,23 +46,23 @@ async def command(call: Invocation, stack: str | None, region: str | None, profi
 
     healthy = all(diagnosis.status != "failed" for diagnosis in report.values())
     checks = [{"name": name, **diagnosis.model_dump()} for name, diagnosis in report.items()]
-    title = "The deployment" if found else "This machine"
-    call.emit({"ok": healthy, "scope": "stack" if found else "local", "checks": checks}, _shown(title, report))
+    title = call.say("The deployment") if found else call.say("This machine")
+    call.emit({"ok": healthy, "scope": "stack" if found else "local", "checks": checks}, _shown(call, title, report))
     return Exit.DONE if healthy else Exit.FINDINGS
 
 
-def _shown(title: str, report: Diagnoses) -> Group:
+def _shown(call: Invocation, title: str, report: Diagnoses) -> Group:
     table = Table.grid(padding=(0, 1))
     table.add_column()
     table.add_column(no_wrap=True, min_width=14)
     table.add_column(overflow="fold")
     for name, diagnosis in report.items():
-        detail = Text(visible(diagnosis.detail), "dim" if diagnosis.status == "skipped" else "")
+        detail = Text(visible(call.translated(diagnosis.detail)), "dim" if diagnosis.status == "skipped" else "")
         table.add_row(Text(*_MARKS[diagnosis.status]), Text(name, "bold"), detail)
         if diagnosis.fix:
-            table.add_row("", "", Text(f"→ {visible(diagnosis.fix)}", "cyan"))
+            table.add_row("", "", Text(f"→ {visible(call.translated(diagnosis.fix))}", "cyan"))
     count = Counter(diagnosis.status for diagnosis in report.values())
     verdict = f"{counted(count['failed'], 'check')} failed" if count["failed"] else "Nothing is broken"
     if count["warning"]:
         verdict += f"; {counted(count['warning'], 'warning')}"
-    return Group(Text(f"{title}\n", "bold"), table, Text(f"\n{verdict}.", "bold"))
+    return Group(Text(f"{title}\n", "bold"), table, Text(call.translated(f"\n{verdict}."), "bold"))

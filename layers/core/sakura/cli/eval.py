@@ -20,18 +20,8 @@ from sakura.evaluation.replay import MemorySwitch, Replayed, past_cases, replay,
 from sakura.evaluation.scores import Figure, Marked, Score
 from sakura.learning.feedback import WHO_COUNTS
 from sakura.project import Project
+from sakura.text.translation import Speaker
 
-_ACCURACY = {
-    "precision": ("precision", "{:.0%}"),
-    "recall": ("recall", "{:.0%}"),
-    "f1": ("F1", "{:.0%}"),
-    "comments_per_review": ("comments per review", "{:.1f}"),
-}
-_COST = {
-    "calls_per_review": ("model calls per review", "{:.1f}"),
-    "tokens_per_review": ("tokens per review", "{:,.0f}"),
-    "cost_usd_per_review": ("cost per review", "${:.4f}"),
-}
 _SIDES: dict[str, tuple[MemorySwitch, ...]] = {"both": ("on", "off"), "on": ("on",), "off": ("off",)}
 
 
@@ -97,7 +87,8 @@ async def command(
     failures = [f"{case.name} is left out: {case.failure}" for case in replayed if case.failure]
     call.warn(*failures)
     scored, notes = scores(replayed, wanted), _notes(replayed, by_model=bool(resolved.settings.model))
-    report = Group(_cases_table(replayed, wanted), Text(), _scores_table(scored), Text(), Text("\n".join(notes), "dim"))
+    told = Text(call.translated("\n".join(notes)), "dim")
+    report = Group(_cases_table(replayed, wanted, call.say), Text(), _scores_table(scored, call.say), Text(), told)
     call.emit({"memory": scored, "cases": replayed, "notes": notes}, report)
     return Exit.INCOMPLETE if failures else Exit.DONE
 
@@ -121,32 +112,51 @@ def _notes(replayed: Sequence[Replayed], *, by_model: bool) -> list[str]:
     return notes
 
 
-def _cases_table(replayed: Sequence[Replayed], wanted: Sequence[MemorySwitch]) -> Table:
+def _cases_table(replayed: Sequence[Replayed], wanted: Sequence[MemorySwitch], say: Speaker) -> Table:
     def cell(review: Marked) -> str:
-        said = f"found {sum(review.found)} of {len(review.found)}, comments: {len(review.findings)}"
+        if review.failure:
+            return say("failed")
         leading = review.leading()
-        said += f"; leading: found {sum(leading.found)}, comments: {len(leading.findings)}"
-        return "failed" if review.failure else said
+        return say(
+            "found {found} of {known}, comments: {comments}; leading: found {led}, comments: {leading}",
+            found=sum(review.found),
+            known=len(review.found),
+            comments=len(review.findings),
+            led=sum(leading.found),
+            leading=len(leading.findings),
+        )
 
-    table = _table("case", wanted)
+    table = _table(say("case"), wanted, say)
     for case in replayed:
         table.add_row(visible(case.name), *(cell(case.reviews[memory]) for memory in wanted))
     return table
 
 
-def _scores_table(scored: Mapping[MemorySwitch, Score]) -> Table:
+def _scores_table(scored: Mapping[MemorySwitch, Score], say: Speaker) -> Table:
     def cell(figure: Figure, form: str) -> str:
         if figure.value is None:
-            return "unknown"
-        interval = "{} to {}, ".format(*map(form.format, figure.interval)) if figure.interval else ""
+            return say("unknown")
+        low, high = map(form.format, figure.interval or (0, 0))
+        interval = say("{low} to {high}", low=low, high=high) + ", " if figure.interval else ""
         return f"{form.format(figure.value)} ({interval}n={figure.n})"
 
-    table, sides = _table("", list(scored)), list(scored.values())
-    table.add_row("cases", *(str(score.cases) for score in sides))
+    accuracy = {
+        "precision": (say("precision"), "{:.0%}"),
+        "recall": (say("recall"), "{:.0%}"),
+        "f1": ("F1", "{:.0%}"),
+        "comments_per_review": (say("comments per review"), "{:.1f}"),
+    }
+    cost = {
+        "calls_per_review": (say("model calls per review"), "{:.1f}"),
+        "tokens_per_review": (say("tokens per review"), "{:,.0f}"),
+        "cost_usd_per_review": (say("cost per review"), "${:.4f}"),
+    }
+    table, sides = _table("", list(scored), say), list(scored.values())
+    table.add_row(say("cases"), *(str(score.cases) for score in sides))
     for heading, rows, records in (
-        ("leading findings", _ACCURACY, [score.leading for score in sides]),
-        ("all findings", _ACCURACY, sides),
-        ("cost", _COST, sides),
+        (say("leading findings"), accuracy, [score.leading for score in sides]),
+        (say("all findings"), accuracy, sides),
+        (say("cost"), cost, sides),
     ):
         table.add_row(Text(heading, "bold"))
         for field, (label, form) in rows.items():
@@ -154,6 +164,6 @@ def _scores_table(scored: Mapping[MemorySwitch, Score]) -> Table:
     return table
 
 
-def _table(first: str, sides: Sequence[MemorySwitch]) -> Table:
-    headers = [first, *(f"memory {side}" for side in sides)]
+def _table(first: str, sides: Sequence[MemorySwitch], say: Speaker) -> Table:
+    headers = [first, *(say("memory on") if side == "on" else say("memory off") for side in sides)]
     return Table(*(Column(header, overflow="fold") for header in headers), box=None, header_style=f"bold {PINK}")

@@ -11,6 +11,7 @@ from sakura.hosts.actions.events import read_event
 from sakura.hosts.actions.report import keep_receipt, write_outputs, write_summary
 from sakura.records.runs import Job
 from sakura.settings.layers import Layers
+from sakura.text.phrases import translated
 
 
 @click.command()
@@ -34,7 +35,8 @@ async def command(call: Invocation, name: str | None, path: Path | None) -> int:
     jobs, in_fork = read_event(name, path, os.environ.get("GITHUB_REPOSITORY"))
     if jobs and not in_fork:
         return await _handle(call, jobs)
-    say = Layers.from_environment(call.sets).without_repository().settings.say
+    Layers.from_environment(call.sets)  # a wrong --set is refused, although nothing will use it
+    say = call.say
     if not jobs:
         reason = say("This event needs nothing.")
     elif jobs[0].kind == "closed":
@@ -59,7 +61,9 @@ async def _handle(call: Invocation, jobs: list[Job]) -> int:
 
     runs, receipt, settings = await handle(jobs, call.sets, call.progress)
     status, reason = (runs[0].status, runs[0].reason) if runs else ("skipped", "")
-    lines = [f"{run.job.kind}: {run.status}. {run.reason}".strip() for run in runs]
+    lines = [
+        translated(f"{run.job.kind}: {run.status}. {run.reason}".strip(), settings.output_language) for run in runs
+    ]
     write_summary(paragraphs(receipt_markdown(receipt, settings) if receipt else "", bullets(list(map(plain, lines)))))
     write_outputs(
         status=status,

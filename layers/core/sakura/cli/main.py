@@ -30,6 +30,19 @@ class LazyGroup(click.Group):
         atexit.register(gc.freeze)
         return super().__call__(*arguments, **options)
 
+    def invoke(self, ctx: click.Context) -> Any:
+        arguments = list(ctx.args)
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            if ctx.parent or isinstance(error, click.exceptions.NoArgsIsHelpError):
+                raise
+            from sakura.cli.usage import show_translated
+
+            if show_translated(error, arguments):
+                ctx.exit(error.exit_code)
+            raise
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 

@@ -25,6 +25,7 @@ from sakura.ports.files import Snapshot
 from sakura.project import Project
 from sakura.records.runs import Run
 from sakura.settings import Settings
+from sakura.text.phrases import translated
 from sakura.text.translation import Speaker
 
 
@@ -62,6 +63,10 @@ class Invocation:
         self.warn(*resolved.warnings)
         return snapshot, resolved.settings
 
+    def translated(self, message: str) -> str:
+        """Return a message of ours in the user's language. Notes, warnings and errors get this by themselves."""
+        return translated(message, self.say.language)
+
     def emit(self, json_value: object, text: RenderableType) -> None:
         """Print the command's result on standard output."""
         if self.json:
@@ -84,10 +89,10 @@ class Invocation:
 
     def warn(self, *messages: str) -> None:
         for message in messages:
-            self._tell("warning: ", message, "bold yellow")
+            self._tell(self.say("warning: "), message, "bold yellow")
 
     def error(self, message: str) -> None:
-        self._tell("error: ", message, "bold red")
+        self._tell(self.say("error: "), message, "bold red")
 
     def report(self, run: Run) -> None:
         """Say what became of memory work."""
@@ -96,7 +101,7 @@ class Invocation:
 
     def _tell(self, label: str, message: str, style: str) -> None:
         self.progress.clear()
-        write(sys.stderr, Text.assemble((label, style), visible(message)))
+        write(sys.stderr, Text.assemble((label, style), visible(self.translated(message))))
 
 
 def shared_options(run: Callable[..., Coroutine[Any, Any, int | None]]) -> Callable[..., None]:
@@ -114,7 +119,8 @@ def shared_options(run: Callable[..., Coroutine[Any, Any, int | None]]) -> Calla
     @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
     @functools.wraps(run)
     def callback(workdir: Path, sets: tuple[str, ...], as_json: bool, **arguments: object) -> None:
-        call = Invocation(workdir, sets, as_json, asyncio.run(speaker_at(workdir, sets)))
+        say = asyncio.run(speaker_at(workdir, sets))
+        call = Invocation(workdir, sets, as_json, say, LiveProgress(say.language))
         try:
             sys.exit(_exit_code(call, run(call, **arguments)))
         finally:

@@ -23,13 +23,13 @@ class Questions:
     warnings: list[str] = field(default_factory=list)
 
     def heading(self, text: str) -> None:
-        write(sys.stderr, Text(f"\n{text}", f"bold {PINK}"))
+        write(sys.stderr, Text(f"\n{self.call.translated(text)}", f"bold {PINK}"))
 
     def tell(self, text: str) -> None:
-        write(sys.stderr, text + "\n")  # never wrapped, so that an address can be copied whole
+        write(sys.stderr, self.call.translated(text) + "\n")  # never wrapped, so that an address can be copied whole
 
     def done(self, text: str) -> None:
-        write(sys.stderr, Text.assemble(("✓ ", "green"), visible(text)))
+        write(sys.stderr, Text.assemble(("✓ ", "green"), visible(self.call.translated(text))))
 
     def warn(self, text: str) -> None:
         self.warnings.append(text)
@@ -38,6 +38,7 @@ class Questions:
     def ask(self, question: str, default: str | None = "", check: Callable[[str], str] = str) -> str:
         if default is not None and not self.attended:
             return check(default)
+        question = self.call.translated(question)
         while True:
             write_raw(sys.stderr, visible(f"{question} [{default}]: " if default else f"{question}: "))
             with _interruptible():
@@ -56,7 +57,7 @@ class Questions:
             return ""
         try:
             with _interruptible():
-                return getpass.getpass(f"{question}: ", sys.stderr).strip()
+                return getpass.getpass(f"{self.call.translated(question)}: ", sys.stderr).strip()
         except EOFError:
             raise InputError(_ENDED) from None
 

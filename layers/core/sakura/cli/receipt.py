@@ -12,6 +12,7 @@ from sakura.cli.screen import PINK, Verbatim, visible
 from sakura.records.review import SEVERITIES, FileReceipt, Finding, Receipt, Severity
 from sakura.review.render import cache_share
 from sakura.text.lines import lines_of, shorten
+from sakura.text.phrases import translated
 from sakura.text.translation import Speaker
 
 MAX_LISTED = 12
@@ -68,7 +69,10 @@ def receipt_view(receipt: Receipt, say: Speaker, *, full: bool = False, ids: boo
         ),
         _section(say("What this change reaches"), list(_reach(receipt, say)), say),
         list(_files(receipt, say)),
-        [_Beside(Text("! ", "bold yellow"), Text(visible(warning)), Text("  ")) for warning in receipt.warnings],
+        [
+            _Beside(Text("! ", "bold yellow"), Text(visible(translated(warning, say.language))), Text("  "))
+            for warning in receipt.warnings
+        ],
         [_verdict(receipt, say), *(_Beside(Text("  "), Text(line, "dim")) for line in _accounts(receipt, say))],
         [Text(_next_steps(receipt, say), "dim")] if ids and receipt.findings else [],
     ]
@@ -219,7 +223,8 @@ def _files(receipt: Receipt, say: Speaker) -> Iterator[RenderableType]:
 
 
 def _file(file: FileReceipt, say: Speaker) -> Text:
-    why = "" if file.status == "reviewed" else _statuses(say)[file.status] + (f": {file.reason}" if file.reason else "")
+    reason = f": {translated(file.reason, say.language)}" if file.reason else ""
+    why = "" if file.status == "reviewed" else _statuses(say)[file.status] + reason
     style = "red" if file.status == "unread" else "dim"
     return Text.assemble(_MARKS[file.status], " ", _line(file.path), "  ", (_line(why), style))
 

@@ -14,6 +14,8 @@ from rich.progress import BarColumn, Progress, RenderableColumn, SpinnerColumn, 
 from rich.segment import Segment
 from rich.text import Text
 
+from sakura.text.phrases import translated
+
 PINK = "#f48fb1"
 MAX_WIDTH = 110
 PIPE_WIDTH = 200
@@ -81,7 +83,8 @@ class _Activities:
 class LiveProgress:
     """Shows progress in one line on standard error, if that is a terminal. It is gone before other output."""
 
-    def __init__(self) -> None:
+    def __init__(self, language: str = "en") -> None:
+        self._language = language
         self._line: Progress | None = None
         self._activities = _Activities()
 
@@ -103,7 +106,7 @@ class LiveProgress:
             self._line.add_task("", count="", total=None)
             self._line.start()
         task = self._line.tasks[0]
-        task.description, task.completed, task.total = visible(stage), done, total or None
+        task.description, task.completed, task.total = visible(translated(stage, self._language)), done, total or None
         task.fields["count"] = f"{done}/{total}" if total else ""
 
     @contextmanager

@@ -34,7 +34,7 @@ async def command(call: Invocation, words: tuple[str, ...], limit: int) -> None:
         else:
             warnings.append("sakura_memory.enabled is off, so nothing was searched.")
     call.warn(*warnings)
-    shown = Text("\n\n").join(map(_result, hits)) if hits else Text("No document in .sakura/ matches.")
+    shown = Text("\n\n").join(map(_result, hits)) if hits else Text(call.say("No document in .sakura/ matches."))
     call.emit({"results": hits, "warnings": warnings}, shown)
 
 

@@ -116,9 +116,11 @@ async def command(call: Invocation, stack: str | None, region: str | None, profi
     }
     call.emit(
         result,
-        f"\nInstall the App on your repositories, then open a pull request:\n  {install_url}\n"
-        f"The console:\n  {found.admin_url}\n"
-        "`sakura doctor` checks that everything works.",
+        call.translated(
+            f"\nInstall the App on your repositories, then open a pull request:\n  {install_url}\n"
+            f"The console:\n  {found.admin_url}\n"
+            "`sakura doctor` checks that everything works."
+        ),
     )
 
 

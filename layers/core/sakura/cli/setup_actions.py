@@ -20,7 +20,7 @@ async def setup_actions(call: Invocation, flags: Mapping[str, Any]) -> None:
         raise InputError("with --actions, settings belong in .sakura/config.yml, and not in --set or --commit-mode")
     root = (await WorkingTree.around(call.workdir)).root
     settings = Layers.from_environment(()).without_repository().settings
-    say = settings.say
+    say = call.say
     models = {role: name for role in _ROLES if (name := flags[role] or getattr(settings, role))}
     models = {"model": SUGGESTED_MODEL} | {role: name for role, name in models.items() if name != "none"}
     variables = {f"SAKURA_{role.upper()}": name for role, name in models.items()}

@@ -53,7 +53,12 @@ async def command(
         if not waiting and any(closed.pull.threads for closed in merged):
             call.note(f"If you expected more: {WHO_COUNTS}")
         if not dry_run:
-            if waiting and not yes and sys.stdin.isatty() and not click.confirm("Go on?", default=True, err=True):
+            if (
+                waiting
+                and not yes
+                and sys.stdin.isatty()
+                and not click.confirm(call.say("Go on?"), default=True, err=True)
+            ):
                 raise InputError("nothing was learned")
             async for learned in backfill(project, settings, merged, budget):
                 results.append(learned)
@@ -71,7 +76,7 @@ async def command(
     lines += [f"Look over the changes in {ENTRIES}, and commit what you agree with."] if changes else []
     lines += [f"Left to do: {left}. Run this again to go on."] if left else []
     result = {"status": status, **counts, "estimate": estimate, "changes": changes, "usage": usage}
-    call.emit(result, "" if dry_run else "\n".join(lines))
+    call.emit(result, "" if dry_run else call.translated("\n".join(lines)))
     return Exit.INCOMPLETE if status == "partial" else Exit.DONE
 
 

@@ -23,8 +23,9 @@ from sakura.memory.folder import ENTRIES
 from sakura.memory.preview import preview
 from sakura.memory.recall import stale_entries
 from sakura.text.encoding import decode
+from sakura.text.translation import Speaker
 
-_FIGURES = ("fixed", "dismissed", "ignored", "start", "confidence")
+_LOW = "low confidence"
 
 
 @click.command("add")
@@ -63,7 +64,7 @@ async def add_command(
     elif saved.entry.confidence < least:
         call.warn(f"its confidence is under {least}, so it is stored but reaches no prompt")
     change, *evictions = saved.changes
-    call.emit(saved.as_json(), "\n".join([f"{change}: {saved.entry.file}", *map(str, evictions)]))
+    call.emit(saved.as_json(), call.translated("\n".join([f"{change}: {saved.entry.file}", *map(str, evictions)])))
 
 
 @click.command("list")
@@ -77,25 +78,29 @@ async def list_command(call: Invocation, category: str | None) -> None:
         entries = [entry for entry in loaded.entries if category in (None, entry.category)]
         held_back = {entry.file: "stale" for entry in await stale_entries(entries, snapshot)}
     least = settings.sakura_memory.entries.min_confidence
-    held_back |= {entry.file: "low confidence" for entry in entries if entry.confidence < least}
+    held_back |= {entry.file: _LOW for entry in entries if entry.confidence < least}
     held_back |= {entry.file: "tentative" for entry in entries if entry.tentative}
     call.warn(*(f"{path} is broken: {error}" for path, error in loaded.broken))
     listed = {
         "entries": [entry.as_json() | {"held_back": held_back.get(entry.file)} for entry in entries],
         "broken": [broken._asdict() for broken in loaded.broken],
     }
-    nothing = 'No entries. Add one with `sakura memory add "TEXT"`, or run `sakura memory onboard`.'
-    call.emit(listed, Text("\n").join(_lines(entries, held_back)) if entries else nothing)
+    nothing = call.say('No entries. Add one with `sakura memory add "TEXT"`, or run `sakura memory onboard`.')
+    call.emit(listed, Text("\n").join(_lines(entries, held_back, call.say)) if entries else nothing)
 
 
-def _lines(entries: Sequence[Entry], held_back: dict[str, str]) -> Iterator[Text]:
+def _lines(entries: Sequence[Entry], held_back: dict[str, str], say: Speaker) -> Iterator[Text]:
+    flags = {"pinned": say("pinned"), "learned": say("learned"), "check": say("check"), "withhold": say("withhold")}
+    causes = {"stale": say("stale"), _LOW: say("low confidence"), "tentative": say("tentative")}
     for category in CATEGORIES:
         if members := [entry for entry in entries if entry.category == category]:
             yield Text.assemble((category, f"bold {PINK}"), (f"  {len(members)}", "dim"))
         for entry in members:
             facts = [f"{entry.confidence:.2g}", *entry.paths, *(f"#{tag}" for tag in entry.tags)]
-            facts += [flag for flag in ("pinned", "learned", "check", "withhold") if getattr(entry, flag)]
-            notice = f"  held back: {held_back[entry.file]}" if entry.file in held_back else ""
+            facts += [word for flag, word in flags.items() if getattr(entry, flag)]
+            notice = (
+                "  " + say("held back: {why}", why=causes[held_back[entry.file]]) if entry.file in held_back else ""
+            )
             name, details = visible(entry.name), visible("  ".join(facts))
             yield Text.assemble("  ", (name, "bold"), "  ", (details, "dim"), (notice, "yellow"))
             yield Text(f"    {visible(entry.summary)}")
@@ -109,7 +114,9 @@ async def forget_command(call: Invocation, name: str) -> None:
     async with call.project() as project:
         _, settings = await call.trusted(project)
         entry = await forget_entry(project, settings, name)
-    call.emit({"forgotten": entry.as_json()}, f"Forgot {entry.name}: {entry.summary}")
+    call.emit(
+        {"forgotten": entry.as_json()}, call.say("Forgot {name}: {summary}", name=entry.name, summary=entry.summary)
+    )
 
 
 @click.command("clear")
@@ -125,12 +132,17 @@ async def clear_command(call: Invocation, yes: bool) -> None:
         loaded = await load_entries(snapshot)
         files = [entry.file for entry in loaded.entries]
         asks = files and not yes and sys.stdin.isatty()
-        if asks and not click.confirm(f"Remove all entries in {ENTRIES} ({len(files)})?", err=True):
+        question = call.say("Remove all entries in {folder} ({count})?", folder=ENTRIES, count=len(files))
+        if asks and not click.confirm(question, err=True):
             raise InputError("nothing was removed")
         copy = keep_cleared(await snapshot.read(files)) if files else None
         cleared = await clear_entries(project, settings, only=files)
     call.warn(*(f"{path} is broken, and was left: {error}" for path, error in loaded.broken))
-    text = f"Entries removed: {len(cleared)}. A copy is in {copy}" if copy else "There were no entries."
+    text = (
+        call.say("Entries removed: {count}. A copy is in {copy}", count=len(cleared), copy=copy)
+        if copy
+        else call.say("There were no entries.")
+    )
     call.emit({"removed": [entry.name for entry in cleared], "copy": copy}, text)
 
 
@@ -168,7 +180,8 @@ async def stats_command(call: Invocation, repository: str | None) -> None:
     least = settings.sakura_memory.entries.min_confidence
     rows = [_row(entry, least) for entry in entries]
     rows.sort(key=lambda row: row["fixed"] + row["dismissed"] + row["ignored"], reverse=True)
-    call.emit({"entries": rows}, _table(rows, least) if rows else "No entries, so there is no record to show.")
+    nothing = call.say("No entries, so there is no record to show.")
+    call.emit({"entries": rows}, _table(rows, least, call.say) if rows else nothing)
 
 
 def _row(entry: Entry, least: float) -> dict[str, Any]:
@@ -183,12 +196,23 @@ def _row(entry: Entry, least: float) -> dict[str, Any]:
     }
 
 
-def _table(rows: list[dict[str, Any]], least: float) -> Table:
-    rule = f"A fix adds {FIX_GAIN}, a dismissal multiplies by {DISMISSAL_FACTOR}. Under {least:g}, an entry is quiet."
-    columns = [Column("entry", overflow="fold"), *(Column(figure, justify="right") for figure in _FIGURES), Column("")]
+def _table(rows: list[dict[str, Any]], least: float, say: Speaker) -> Table:
+    rule = say(
+        "A fix adds {gain}, a dismissal multiplies by {factor}. Under {least:g}, an entry is quiet.",
+        gain=FIX_GAIN,
+        factor=DISMISSAL_FACTOR,
+        least=least,
+    )
+    headers = {"fixed": say("fixed"), "dismissed": say("dismissed"), "ignored": say("ignored")}
+    headers |= {"start": say("start"), "confidence": say("confidence")}
+    columns = [
+        Column(say("entry"), overflow="fold"),
+        *(Column(it, justify="right") for it in headers.values()),
+        Column(""),
+    ]
     table = Table(*columns, box=None, header_style=f"bold {PINK}", caption=rule, caption_justify="left")
     for row in rows:
-        figures = (f"{row[figure]:g}" for figure in _FIGURES)
-        note, style = ("quiet", "dim") if row["quiet"] else ("", None)
+        figures = (f"{row[figure]:g}" for figure in headers)
+        note, style = (say("quiet"), "dim") if row["quiet"] else ("", None)
         table.add_row(visible(row["name"]), *figures, note, style=style)
     return table

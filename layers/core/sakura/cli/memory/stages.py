@@ -28,7 +28,7 @@ async def run_stage(call: Invocation, kind: JobKind) -> Exit:
         if call.json:
             call.emit_json(result)
     else:
-        call.emit(result, "\n".join([run.reason, *(f"  {path}" for path in changed)]))
+        call.emit(result, "\n".join([call.translated(run.reason), *(f"  {path}" for path in changed)]))
     return Exit.INCOMPLETE if run.status in ("partial", "failed") else Exit.DONE
 
 
@@ -91,7 +91,7 @@ async def tidy_command(call: Invocation, force: bool, dry_run: bool) -> None:
         "changes": tidied.changes,
         "notes": tidied.notes,
     }
-    call.emit(result, "\n".join([headline, *changes, *tidied.notes]))
+    call.emit(result, call.translated("\n".join([headline, *changes, *tidied.notes])))
 
 
 @click.command("onboard")
@@ -107,4 +107,5 @@ async def onboard_command(call: Invocation) -> None:
         result = await onboard(project, new_job(project, "onboard"), settings)
     call.warn(*result.warnings)
     headline = f"Read {', '.join(result.guides)}{':' if result.changes else ', and found nothing new.'}"
-    call.emit(result, "\n".join([headline, *(f"  {change}" for change in result.changes)]) if result.guides else "")
+    text = call.translated("\n".join([headline, *(f"  {change}" for change in result.changes)]))
+    call.emit(result, text if result.guides else "")
