@@ -2,9 +2,11 @@
 
 import pytest
 
-from sakura.errors import InputError
+from sakura.errors import InputError, Unavailable
+from sakura.github.repository import GitHubRepository
 from sakura.hosts.terminal import open_github_project, open_project, working_tree
 from sakura.jobs.reviews import review_changes, review_pull
+from sakura.jobs.runner import run_job
 from sakura.learning.entries import forget_entry
 from tests.fakes.model import call
 from tests.scenarios.repos import Repo, environment
@@ -82,3 +84,21 @@ async def test_a_clone_inherits_as_its_origin_does(shop, handbook, tmp_path, pri
     async with open_project(clone.root) as project:
         await review_changes(project, await working_tree(project).changes())
     assert ("whole cents" in shop.asked("review")[0].prompt) == private
+
+
+@pytest.mark.parametrize(("down_for", "status"), [(1, "complete"), (99, "failed")])
+async def test_an_outage_of_the_other_repository_is_waited_out_or_fails_the_check(
+    shop, handbook, monkeypatch, down_for, status
+):
+    about, outages = GitHubRepository.about, iter(range(down_for))
+
+    async def flaky(repository):
+        if repository._remote.name.lower() == "acme/handbook" and next(outages, None) is not None:
+            raise Unavailable("GitHub is failing")
+        return await about(repository)
+
+    monkeypatch.setattr(GitHubRepository, "about", flaky)
+    pull = shop.repo.open_pull({"price.py": "price = BUG\n"})
+    async with open_github_project("acme/shop") as project:
+        run = await run_job(project, shop.job(pull))
+    assert (run.status, [check.conclusion for check in pull.check_runs]) == (status, ["failure"])

@@ -83,7 +83,7 @@ class Project:
             await snapshot.read(path for path in paths if snapshot.files[path].size < 100_000)
         own = Trusted(snapshot, await self.layers.resolve(snapshot))
         if own.settings.extends and revision not in self._extended:
-            self._extended[revision] = await extended(own, self.layers, self.neighbours)
+            self._extended[revision] = await extended(own, self.layers, self.neighbours, may_be_offline=not self.forge)
         return self._extended.get(revision, own)
 
     async def trusted_files(self, revision: str, settings: Settings) -> Snapshot:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple
 
-from sakura.errors import ForgeError, InputError
+from sakura.errors import ForgeError, InputError, Unavailable
 from sakura.memory.inherited import WithInherited
 from sakura.ports.files import Repository, Snapshot
 from sakura.settings import Settings
@@ -33,12 +33,17 @@ class Trusted(NamedTuple):
         return self.resolved.settings
 
 
-async def extended(own: Trusted, layers: Layers, neighbours: Neighbours | None) -> Trusted:
-    """Lay the other repository's memory and settings under this one's. If it cannot be read, that is a warning."""
+async def extended(own: Trusted, layers: Layers, neighbours: Neighbours | None, *, may_be_offline: bool) -> Trusted:
+    """Lay the other repository's memory and settings under this one's. If it cannot be read, that is a warning.
+
+    An outage is raised unless `may_be_offline`: a check run must not pass for want of an inherited `fail_on`.
+    """
     name, say = own.settings.extends or "", own.settings.say
     try:
         return await _extended(own, name, layers, neighbours)
     except (ForgeError, InputError) as error:
+        if isinstance(error, Unavailable) and not may_be_offline:
+            raise
         warning = say("Nothing is inherited from {name} (extends): {why}", name=name, why=error)
         return Trusted(own.snapshot, own.resolved._replace(warnings=(*own.resolved.warnings, warning)))
 
