@@ -161,3 +161,33 @@ async def test_the_code_above_a_comment_is_masked_and_that_of_a_file_of_secrets_
     async with shop.project() as project:
         source, closed = (await project.github.pull_request(pull.number).read()).threads
     assert source.diff_hunk.endswith(f'+key = "{mask(TOKEN)}"') and not closed.diff_hunk
+
+
+async def test_a_credential_in_an_ignored_file_outlasts_a_recount_and_is_fixed_when_it_goes(shop):
+    shop.settings |= {"fail_on": "critical", "ignore_paths": ["vendor/"]}
+    pull = shop.repo.open_pull({"vendor/api.py": f'key = "{TOKEN}"\n'})
+    await shop.deliver(pull)
+    await shop.deliver(pull, kind="recount")
+    assert pull.check_runs[-1].conclusion == "failure"
+    pull.push({"vendor/api.py": "key = None\n"})
+    assert [finding.origin for finding in (await shop.review(pull)).fixed] == ["secret"]
+
+
+async def test_the_reason_for_a_dismissal_is_repeated_without_its_credential(shop):
+    pull = shop.repo.open_pull(LEAK)
+    await shop.deliver(pull)
+    pull.threads[0].reply(f"/dismiss {TOKEN} is revoked")
+    await shop.deliver(pull, kind="recount")
+    pull.threads[0].comments.pop()
+    assert TOKEN not in posted(pull) and "is revoked" in pull.check_runs[-1].summary
+
+
+@pytest.mark.parametrize("kind", ["review", "question"])
+@pytest.mark.parametrize("padding", ["", "a few words to shift it "])
+async def test_prose_that_is_cut_to_fit_leaves_no_part_of_a_credential(shop, kind, padding):
+    text = padding + f"{TOKEN} " * 1000
+    pull = shop.repo.open_pull(cart(line_5="x = 1"), body=text)
+    pull.comment(text)
+    asking = pull.comment("/ask Why?")
+    await shop.deliver(pull, kind=kind, sender="maintainer", comment=asking.id, text="Why?")
+    assert mask(TOKEN) in sent(shop) and TOKEN[:8] not in sent(shop)

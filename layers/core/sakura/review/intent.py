@@ -9,6 +9,7 @@ from sakura.records.intent import INTENT_PARTS, Intent, IntentPart
 from sakura.settings import Settings
 from sakura.text.lines import shorten
 from sakura.text.prompts import render
+from sakura.text.secrets import mask
 from sakura.text.translation import Speaker
 
 MOST_CHARS = 10_000
@@ -47,7 +48,7 @@ def intent_prompt(intent: Intent, settings: Settings, chars: int) -> str:
 
 def _fitted(items: Sequence[str], chars: int) -> str:
     """The first items, with the long ones cut to share what the short ones leave."""
-    shown = items[: max(chars // LEAST_ITEM_CHARS, 1)]
+    shown = [mask(item) for item in items[: max(chars // LEAST_ITEM_CHARS, 1)]]
     cut: dict[str, str] = {}
     for done, item in enumerate(sorted(shown, key=len)):
         cut[item] = shorten(item, max(chars // (len(shown) - done), 1))

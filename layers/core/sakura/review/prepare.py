@@ -37,6 +37,7 @@ from sakura.review.threads.judging import judge_waiting
 from sakura.settings import Settings
 from sakura.settings.layers import Resolved
 from sakura.storage.quota import charge_review
+from sakura.text.secrets import mask
 
 
 class NextSteps(Record):
@@ -147,7 +148,8 @@ async def prepare_change(project: Project, job: Job, subject: Subject, resolved:
     notes += intent_warnings(subject.intent, settings.say) if fresh else []
     plan = Plan(
         settings=settings,
-        **subject.model_dump(include={"title", "description", "base_ref", "trusted", "intent"}),
+        description=mask(subject.description),  # before a prompt cuts it: part of a credential matches no format
+        **subject.model_dump(include={"title", "base_ref", "trusted", "intent"}),
         **changes.model_dump(include={"base", "head", "revision"}),
         diffs=tuple(diffs),
         fresh=tuple(diff.path for diff in fresh),

@@ -21,6 +21,7 @@ from sakura.review.threads.remarks import is_by_a_person
 from sakura.text.lines import shorten
 from sakura.text.markdown import defuse
 from sakura.text.prompts import instructions
+from sakura.text.secrets import mask
 
 MOST_COMMENTS = 20
 MOST_HUNK_LINES = 20
@@ -66,7 +67,7 @@ async def pull_scene(project: Project, job: Job, pull: Pull, trusted: Trusted) -
         kind="pull request",
         facts=f"#{pull.number} by {pull.author.login}, {state}, from {pull.head_ref} into {pull.base_ref}",
         title=pull.title,
-        description=authors_text(pull.body),
+        description=mask(authors_text(pull.body)),
         diffs=await collect(changes, base, head, trusted.settings),
         findings=list(findings.values()) if our_reviews(pull) else None,
     )
@@ -91,7 +92,7 @@ async def _issue_scene(project: Project, job: Job, trusted: Trusted) -> Scene:
         kind="issue",
         facts=f"#{issue.number} by {issue.author.login}, {issue.state}",
         title=issue.title,
-        description=issue.body,
+        description=mask(issue.body),
         comments=await _said_before(project, job, comments, issue.author),
     )
     return Scene(background, await project.repository.snapshot(about.default_head, whole=True), trusted.snapshot)
@@ -101,7 +102,7 @@ async def _said_before(project: Project, job: Job, comments: Sequence[Comment], 
     """Keep our words, those of people with write access, and the author's, who wrote the description anyway."""
     said = []
     for comment in [comment for comment in comments if comment.id < (job.comment or 0)][-MOST_COMMENTS:]:
-        login, text = comment.author.login, re.sub(r"<!-- sakura:\S+ \S+ -->", "", comment.body).strip()
+        login, text = comment.author.login, re.sub(r"<!-- sakura:\S+ \S+ -->", "", mask(comment.body)).strip()
         if comment.ours and not is_by_a_person(comment):
             said.append(Said("You (Sakura)", text))
         elif not comment.author.bot and await project.github.can_write(login):

@@ -138,9 +138,9 @@ class History(Record):
         return [old for old in self.counted(settings) if old.state == "open"]
 
     def counted(self, settings: Settings) -> list[Earlier]:
-        """Return the earlier findings outside `ignore_paths`."""
+        """Return the earlier findings outside `ignore_paths`, and all credentials, which are reported anywhere."""
         ignored = matcher(settings.ignore_paths)
-        return [old for old in self.earlier if not ignored(old.finding.path)]
+        return [old for old in self.earlier if old.finding.origin == "secret" or not ignored(old.finding.path)]
 
     def has_just_gone(self, old: Earlier) -> bool:
         """Whether its quote is gone, and nothing has looked at what took its place."""

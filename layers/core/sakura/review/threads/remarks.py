@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from sakura.records import Record
 from sakura.records.forge import Comment
 from sakura.text.markdown import find_marker
+from sakura.text.secrets import mask
 
 CanWrite = Callable[[str], Awaitable[bool]]
 
@@ -36,10 +37,10 @@ def is_by_a_person(comment: Comment) -> bool:
 
 
 async def remarks_in(comments: Iterable[Comment], can_write: CanWrite) -> tuple[Remark, ...]:
-    """Return what people with write access said in these comments."""
+    """Return what people with write access said in these comments, masked, since a waiver repeats it."""
     return tuple(
         [
-            Remark(by=comment.author.login, text=text, url=comment.url)
+            Remark(by=comment.author.login, text=mask(text), url=comment.url)
             for comment in comments
             if is_by_a_person(comment) and (text := own_words(comment.body)) and await can_write(comment.author.login)
         ]
