@@ -170,3 +170,33 @@ async def test_outsiders_and_bots_change_nothing(host, shop):
         for place, text in [*said, (pull.threads[0], "/dismiss"), (pull.threads[0], "@sakura no")]:
             comment, answers = await host.say(place, text, by=by)
             assert (comment.reactions, answers, host.tasks, conclusions(pull)) == ([], [], [], ["failure"])
+
+
+async def test_the_late_event_of_an_older_commit_does_not_cover_the_failed_check_of_a_draft(host, shop):
+    host.settings["fail_on"] = "major"
+    pull = shop.repo.open_pull(cart(line_5="fine = 1"), draft=True)
+    late = pull.webhook
+    pull.push(BUG)
+    await host.say(pull, "/review")
+    await host.deliver(late)
+    assert conclusions(pull) == ["failure"]
+
+
+@pytest.mark.parametrize("how", ["/pause", "title"])
+async def test_a_push_that_is_not_reviewed_does_not_pass_a_finding_that_failed_the_check(host, shop, how):
+    shop.repo.commit({".sakura/config.yml": "fail_on: major\nignore_titles: [wip]\n"})
+    pull = await reviewed(host)
+    if how == "title":
+        pull.title = "WIP"
+    else:
+        await host.say(pull, how)
+    pull.push({"more.py": "more = 1\n"})
+    await host.deliver(pull.webhook)
+    assert (host.tasks, conclusions(pull)[-1]) == ([], "action_required")
+    assert "still open" in pull.check_runs[-1].summary and "/review" in pull.check_runs[-1].summary
+
+    await host.say(pull.threads[0], "/dismiss")
+    assert host.tasks == []
+    pull.push({"more.py": "more = 2\n"})
+    await host.deliver(pull.webhook)
+    assert conclusions(pull)[-1] == "skipped"

@@ -1,8 +1,10 @@
 """What a review writes: the review itself, replies, resolved threads and its check run."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from sakura.errors import Denied, NotFound
 from sakura.github.remote import Remote
 from sakura.ports import Json
 from sakura.records.forge import Conclusion, InlineComment, Thread
@@ -11,6 +13,7 @@ from sakura.text.lines import shorten
 CHECK_NAME = "Sakura Review"
 TITLE_CHARACTERS = 255
 SUMMARY_BYTES = 65_535
+_NOT_REVIEWED = ("skipped", "action_required", "cancelled")
 RESOLVE = "mutation($thread: ID!) { resolveReviewThread(input: {threadId: $thread}) { thread { id } } }"
 REOPEN = "mutation($thread: ID!) { unresolveReviewThread(input: {threadId: $thread}) { thread { id } } }"
 
@@ -45,20 +48,26 @@ class GitHubCheckRuns:
     remote: Remote
 
     async def start(self, head: str, run: str, *, again: bool = False) -> int:
-        client = self.remote.client
-        if again:
-            path = self.remote.path(f"commits/{head}/check-runs")
-            async for page in client.pages(path, key="check_runs", check_name=CHECK_NAME, filter="all"):
-                for check_run in page:
-                    if check_run.get("external_id") == run:
-                        return int(check_run["id"])
+        for check_run in await self._listed(head) if again else ():
+            if check_run.get("external_id") == run:
+                return int(check_run["id"])
         check_run = {"name": CHECK_NAME, "head_sha": head, "status": "in_progress", "external_id": run}
-        return int((await client.create(self.remote.path("check-runs"), check_run))["id"])
+        return int((await self.remote.client.create(self.remote.path("check-runs"), check_run))["id"])
 
     async def complete(self, check_run: int, conclusion: Conclusion, title: str, summary: str) -> None:
         output = {"title": shorten(title, TITLE_CHARACTERS), "summary": _fitted(summary or title)}
         result = {"status": "completed", "conclusion": conclusion, "output": output}
         await self.remote.client.write("PATCH", self.remote.path(f"check-runs/{check_run}"), result)
+
+    async def has_result(self, head: str) -> bool:
+        with suppress(Denied, NotFound):  # a token that has no check runs, or a commit that was pushed away
+            return any(run.get("conclusion") not in _NOT_REVIEWED for run in await self._listed(head))
+        return False
+
+    async def _listed(self, head: str, name: str = CHECK_NAME) -> list[Json]:
+        path = self.remote.path(f"commits/{head}/check-runs")
+        pages = self.remote.client.pages(path, key="check_runs", check_name=name, filter="all")
+        return [run async for page in pages for run in page]
 
 
 def _anchored(comment: InlineComment) -> Json:

@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field
 
 from sakura.errors import Later
-from sakura.github.remote import Remote
-from sakura.github.reviews import CHECK_NAME, GitHubCheckRuns
-from sakura.ports import Json
+from sakura.github.reviews import GitHubCheckRuns
 from sakura.text.lines import shorten
 
 LEARNING_NAME = "Sakura Learning"
@@ -33,13 +31,8 @@ class SharedCheckRuns(GitHubCheckRuns):
             await self.complete(dead, "cancelled", "Superseded", "This run did not finish, and a newer one took over.")
         raise Later("another run was reviewing this commit")
 
-    async def has_result(self, head: str) -> bool:
-        """Say whether this commit has been reviewed, or is being reviewed."""
-        runs = await _listed(self.remote, head, CHECK_NAME)
-        return any(run.get("conclusion") not in ("skipped", "cancelled") for run in runs)
-
     async def has_learned(self, head: str) -> bool:
-        return bool(await _listed(self.remote, head, LEARNING_NAME))
+        return bool(await self._listed(head, LEARNING_NAME))
 
     async def mark_learned(self, head: str, summary: str) -> None:
         """Note on a pull request's last commit that it was learned from, and what came of it."""
@@ -48,11 +41,5 @@ class SharedCheckRuns(GitHubCheckRuns):
         await self.remote.client.create(self.remote.path("check-runs"), check_run)
 
     async def _ahead_of(self, ours: int, head: str) -> list[int]:
-        runs = await _listed(self.remote, head, CHECK_NAME)
+        runs = await self._listed(head)
         return [run["id"] for run in runs if run["id"] < ours and run["status"] != "completed"]
-
-
-async def _listed(remote: Remote, head: str, name: str) -> list[Json]:
-    path = remote.path(f"commits/{head}/check-runs")
-    pages = remote.client.pages(path, key="check_runs", check_name=name, filter="all")
-    return [run async for page in pages for run in page]

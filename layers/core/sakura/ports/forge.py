@@ -45,6 +45,9 @@ class CheckRuns(Protocol):
 
     async def complete(self, check_run: int, conclusion: Conclusion, title: str, summary: str) -> None: ...
 
+    async def has_result(self, head: str) -> bool:
+        """Say whether this commit has been reviewed, or is being reviewed."""
+
 
 class Conversation(Protocol):
     """The comments under an issue or a pull request."""

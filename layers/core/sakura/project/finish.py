@@ -21,14 +21,15 @@ async def fail(project: Project, job: Job, reason: str) -> None:
     await end(project, job, "failed", reason)
 
 
-async def end(project: Project, job: Job, ending: Ending, reason: str) -> None:
+async def end(project: Project, job: Job, ending: Ending, reason: str, conclusion: Conclusion | None = None) -> None:
+    """End a run that is still running. `conclusion` replaces the one that its check run gets for this ending."""
     run = await project.runs.get(job.id)
     if run is None or run.status != "running":
         return
     if job.kind in ("review", "merge_group") and project.forge and not job.quiet:
         # An uninstalled App or a deleted repository leaves no check run to complete.
         with suppress(Denied, NotFound):
-            await _complete_check(project, run, ending, shorten(reason, 2000))
+            await _complete_check(project, run, ending, shorten(reason, 2000), conclusion)
     if ending != "superseded":
         await tell_sender(project, job, Speaker(run.language), reason)
     await project.runs.finish(job.id, ending, reason)
@@ -41,7 +42,7 @@ async def tell_sender(project: Project, job: Job, say: Speaker, reason: str) -> 
             await respond(project, job, say("That was not done: {why}", why=plain(shorten(reason, 2000))), failed=True)
 
 
-async def _complete_check(project: Project, run: Run, ending: Ending, reason: str) -> None:
+async def _complete_check(project: Project, run: Run, ending: Ending, reason: str, instead: Conclusion | None) -> None:
     say = Speaker(run.language)
     endings: dict[Ending, tuple[Conclusion, str]] = {
         "failed": ("failure", say("The review failed")),
@@ -51,4 +52,5 @@ async def _complete_check(project: Project, run: Run, ending: Ending, reason: st
     }
     check_runs, head = project.github.check_runs, run.head or run.job.head
     if check_run := run.check_run or (head and await check_runs.start(head, run.job.id, again=True)):
-        await check_runs.complete(check_run, *endings[ending], plain(reason))
+        conclusion, title = endings[ending]
+        await check_runs.complete(check_run, instead or conclusion, title, plain(reason))

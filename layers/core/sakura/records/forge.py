@@ -7,7 +7,7 @@ from pydantic import Field
 
 from sakura.records import Record
 
-Conclusion = Literal["success", "failure", "skipped", "cancelled"]
+Conclusion = Literal["success", "failure", "skipped", "cancelled", "action_required"]
 
 
 class ChangedFile(Record):

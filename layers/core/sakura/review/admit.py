@@ -9,9 +9,11 @@ from sakura.project import Project
 from sakura.project.finish import end, tell_sender
 from sakura.records import Stored, now
 from sakura.records.forge import Pull
+from sakura.records.review import at_least
 from sakura.records.runs import Job, Run
 from sakura.review.skipping import reason_to_skip
 from sakura.review.talk.pause import paused_by, set_pause
+from sakura.review.threads.history import read_history
 from sakura.settings import Settings
 from sakura.settings.layers import Resolved
 from sakura.storage.runs import KEEP_SECONDS
@@ -40,11 +42,6 @@ def pull_lease(project: Project, job: Job) -> AbstractAsyncContextManager[None]:
 
 async def find_publisher(project: Project, job: Job) -> Publisher | None:
     return await project.store.get(f"pull/{job.number}", Publisher)
-
-
-async def note_reviewed(project: Project, head: str) -> None:
-    """Note that this commit has a review's check run, which a skipped one must not cover."""
-    await project.store.put(f"checked/{head}", Stored(), keep_seconds=KEEP_SECONDS)
 
 
 def ensure_current(pull: Pull, head: str, base_ref: str, settings: Settings) -> None:
@@ -81,7 +78,6 @@ async def admit(project: Project, run: Run, *, again: bool) -> Admitted | None:
             return None
         publisher = Publisher(run=job.id, head=pull.head, base_ref=pull.base_ref)
         await project.store.put(f"pull/{job.number}", publisher, keep_seconds=KEEP_SECONDS)
-        await note_reviewed(project, pull.head)
         with suppress(Denied):  # a personal token: the receipt says so
             check_run = run.check_run or await project.github.check_runs.start(pull.head, job.id, again=again)
             await project.runs.note(job.id, check_run=check_run)
@@ -89,12 +85,20 @@ async def admit(project: Project, run: Run, *, again: bool) -> Admitted | None:
 
 
 async def _skip(project: Project, job: Job, pull: Pull, settings: Settings, reason: str) -> None:
-    """End the run as skipped. A skipped check passes, so it must not cover the result of a review of this commit."""
-    if await project.store.get(f"checked/{pull.head}", Stored):
+    """End the run as skipped. A skipped check passes, so it must cover neither a review nor an open finding."""
+    if await project.github.check_runs.has_result(pull.head):
         await tell_sender(project, job, settings.say, reason)
         await project.runs.finish(job.id, "skipped", reason)
+    elif pull.state == "open" and (count := await _failing_findings(project, pull, settings)):
+        held = settings.say("Findings that fail the check (fail_on) are still open: {count}.", count=count)
+        await end(project, job, "skipped", f"{reason} {held}", conclusion="action_required")
     else:
         await end(project, job, "skipped", reason)
+
+
+async def _failing_findings(project: Project, pull: Pull, settings: Settings) -> int:
+    history = await read_history(pull, project.github.can_write)
+    return sum(at_least(old.finding.severity, settings.fail_on) for old in history.open(settings))
 
 
 async def _displace(project: Project, run: Run, pull: Pull, settings: Settings) -> None:

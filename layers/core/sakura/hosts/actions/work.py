@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from sakura.errors import Denied, NotFound
+from sakura.errors import Denied
 from sakura.github.remote import Remote
 from sakura.github.repository import GitHubRepository
 from sakura.github.shared_checks import SharedCheckRuns
@@ -23,7 +23,6 @@ from sakura.project import Project
 from sakura.project.retrying import retrying
 from sakura.records.review import Receipt
 from sakura.records.runs import Job, Run
-from sakura.review.admit import note_reviewed
 from sakura.review.threads.history import our_reviews
 from sakura.settings import Settings
 from sakura.storage.store import Store
@@ -86,11 +85,7 @@ class _Work:
         """Fetch what the job would have found in the store, and return the job to run."""
         if job.kind == "recount":
             return await self._as_review(job)
-        if job.kind == "review":
-            head = job.head or (await self.project.pull_request(job).read()).head  # a comment names no commit
-            if await self._has_result(head):
-                await note_reviewed(self.project, head)
-        elif job.kind == "closed":
+        if job.kind == "closed":
             await take_up_postponed(self.project, job)
         elif job.kind == "tidy":
             self.queue += await self._unlearned(job)
@@ -107,14 +102,9 @@ class _Work:
     async def _as_review(self, recount: Job) -> Job | None:
         """With no receipt to count from, a reviewed commit is reviewed again, which asks no model."""
         pull = await self.project.pull_request(recount).read()
-        if pull.state == "open" and our_reviews(pull) and await self._has_result(pull.head):
+        if pull.state == "open" and our_reviews(pull) and await self.checks.has_result(pull.head):
             return recount.model_copy(update={"kind": "review", "asked": True, "head": pull.head})
         return None
-
-    async def _has_result(self, head: str) -> bool:
-        with suppress(Denied, NotFound):  # a token that has no check runs, or a commit that was pushed away
-            return await self.checks.has_result(head)
-        return False
 
     async def _unlearned(self, schedule: Job) -> list[Job]:
         """Find the pull requests whose own run could not learn: a fork's, or one that was cancelled or failed."""
