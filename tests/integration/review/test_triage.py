@@ -186,3 +186,16 @@ async def test_a_second_round_that_fails_is_a_warning_and_loses_nothing(shop):
     receipt = await shop.review(shop.repo.open_pull(BUG))
     assert (receipt.status, len(receipt.findings)) == ("complete", 1)
     assert "second round" in receipt.warnings[0]
+
+
+@pytest.mark.parametrize(("evident", "harm", "leading"), [(65, 75, True), (65, 74, False)])
+async def test_a_finding_just_short_of_both_marks_leads(shop, evident, harm, leading):
+    shop.answers(verify=by_word(total={"evident": evident, "harm": harm}))
+    assert leads(await shop.review(shop.repo.open_pull(BUG))) == [(5, leading)]
+
+
+@pytest.mark.parametrize(("cited", "severities"), [(["cents"], ["minor"]), ([], [])])
+async def test_a_broken_rule_is_not_filtered_out_as_a_suggestion(shop, cited, severities):
+    shop.repo.commit({".sakura/entries/cents.md": "Amounts are whole cents."})
+    shop.answers(review=lambda asked: bugs(asked, severity="suggestion", memory=cited))
+    assert [finding.severity for finding in (await shop.review(shop.repo.open_pull(BUG))).findings] == severities

@@ -9,15 +9,25 @@ from sakura.records.review import SEVERITIES, Finding, Severity
 EVIDENT = 70
 VERY_HARMFUL = 80
 """The marks of prompts/scores.jinja from which a finding leads."""
+BOTH = 140
+"""The sum from which it leads too, so that falling just short of both marks does not fold it."""
 
 _WEIGHT_UNSCORED: dict[Severity, int] = {"critical": 200, "major": 150, "minor": 100, "suggestion": 50}
 
 
 def scored(finding: Finding, evident: int | None, harm: int | None, *, breaks_rule: bool = False) -> Finding:
     """The finding with its scores, and leading or folded by them. Nothing is folded for want of a score."""
-    stands_out = evident is None or harm is None or evident >= EVIDENT or harm >= VERY_HARMFUL
-    lead = stands_out or breaks_rule or bool(finding.memory) or finding.severity == "critical"
-    return finding.model_copy(update={"evident": evident, "harm": harm, "lead": lead})
+    stands_out = evident is None or harm is None or evident >= EVIDENT or harm >= VERY_HARMFUL or evident + harm >= BOTH
+    breaks_rule = breaks_rule or bool(finding.memory)
+    # What a team has written down is not for a model to wave through as a suggestion. A check has its own severity.
+    waved_through = breaks_rule and finding.severity == "suggestion" and finding.origin == "model"
+    update = {
+        "evident": evident,
+        "harm": harm,
+        "lead": stands_out or breaks_rule or finding.severity == "critical",
+        "severity": "minor" if waved_through else finding.severity,
+    }
+    return finding.model_copy(update=update)
 
 
 def in_rank_order(findings: Iterable[Finding]) -> list[Finding]:
