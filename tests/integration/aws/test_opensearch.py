@@ -29,11 +29,17 @@ async def test_a_sleeping_collection_is_asked_again_until_it_wakes(server, index
     assert await index.held(REPO) == {"a": 2, "b": 2}
 
 
-async def test_a_collection_that_never_wakes_is_down(server, index, monkeypatch):
-    monkeypatch.setattr(opensearch, "WAKE_SECONDS", 0.5)
+async def test_a_collection_that_never_wakes_is_down(server):
     server.fail(503, times=1000)
     with pytest.raises(SearchDown):
-        await index.held(REPO)
+        await OpenSearchIndex(server.root, serverless=server.serverless, wait_seconds=0.5).held(REPO)
+
+
+async def test_an_index_that_was_never_made_is_empty(server, index):
+    server.fail(Response(404, {"error": {"type": "index_not_found_exception"}, "status": 404}), times=1000)
+    assert await index.held(REPO) == {}
+    assert await index.search(REPO, ["tea"], [1.0, 0.0], 5) == ({}, {})
+    await index.drop(REPO)
 
 
 @pytest.mark.parametrize("failure", [Response(403, {"Message": "User: arn:aws:sts::1:role is denied"}), HANG_UP])

@@ -10,7 +10,7 @@ from sakura.aws.opensearch import OpenSearchIndex
 from sakura.errors import SearchDown
 from sakura.hosts.terminal import open_project
 from sakura.ports.snapshots import HeldSnapshot
-from sakura.project.search import agent_tools, update_index
+from sakura.project.search import agent_tools, search_documents, update_index
 from sakura.project.session import open_session
 from sakura.records.runs import Job
 from tests.fakes.model import FakeModel, error
@@ -128,3 +128,40 @@ async def test_an_update_that_fails_says_so(run, server):
     async with run() as (project, session):
         with pytest.raises(SearchDown):
             await update_index(project, session)
+
+
+async def test_with_no_embedding_model_documents_are_found_without_the_search_service(run, server, monkeypatch):
+    monkeypatch.delenv("SAKURA_EMBEDDING_MODEL")
+    async with run() as (project, session):
+        await update_index(project, session)
+        tools = await tools_of(project, session, warnings := [])
+        assert "whole cents" in await use(tools["search_project_docs"], query="cents")
+    assert server.requests == warnings == []
+
+
+async def test_a_repository_with_no_documents_wakes_the_search_service_only_to_remove_its_last_one(run, repo, server):
+    async def requests_of_an_update():
+        server.requests.clear()
+        async with run() as (project, session):
+            await update_index(project, session)
+        return len(server.requests)
+
+    none = dict.fromkeys(DOCS) | {"README.md": "# Shop"}
+    repo.commit(none)
+    assert await requests_of_an_update() == 0
+    repo.commit(DOCS)
+    assert await requests_of_an_update() and server.documents
+    repo.commit(none)
+    assert await requests_of_an_update() and not server.documents
+    assert await requests_of_an_update() == 0
+
+
+async def test_a_search_that_cannot_wait_for_the_service_to_wake_goes_by_keywords(run, server):
+    server.fail(503, times=1000)
+    async with run() as (project, session):
+        trusted, _ = await project.trusted()
+        hits = await search_documents(project, trusted, session.settings, "cents", 5, warnings := [], seconds=0.3)
+    assert [hit.path for hit in hits] == [".sakura/rules/money.md"]
+    assert warnings == [
+        "Search is down, so documents were matched by keywords alone: there was no answer in 0.3 seconds"
+    ]

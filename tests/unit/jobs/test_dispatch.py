@@ -1,9 +1,12 @@
 """From a webhook's payload to a job, through the trimming that the webhook function does."""
 
 import json
+from dataclasses import replace
+from unittest.mock import AsyncMock
 
 import pytest
 
+from sakura.errors import SearchDown
 from sakura.github.events import trim
 from sakura.jobs.dispatch import AppOwner, Dispatch
 from sakura.ports.search import Indexed
@@ -215,6 +218,19 @@ async def test_uninstalling_erases_that_installations_repositories_and_no_others
     assert await kept(app) == {"acme/shop-admin", "acme/site", "other/tool"}
     await app.deliver("installation", action="deleted")
     assert await kept(app) == {"other/tool"}
+
+
+async def test_uninstalling_erases_every_repository_while_search_is_down_and_the_index_at_the_next_try(app):
+    await install(app, 1, "acme/shop", "acme/site")
+    index = AsyncMock(**{"drop.side_effect": [SearchDown("503"), None, None]})
+    app.dispatch = replace(app.dispatch, index=index)
+    with pytest.raises(SearchDown):
+        await app.deliver("installation", action="deleted")
+    assert {scope for scope, _ in app.deployment.state.items} == {"deployment"} and not app.deployment.blobs.data
+
+    await app.deliver("installation", action="deleted")
+    assert [asked.args for asked in index.drop.await_args_list[1:]] == [("acme/shop",), ("acme/site",)]
+    assert await kept(app) == set()
 
 
 async def test_events_of_an_earlier_installation_that_arrive_late_erase_nothing(app):

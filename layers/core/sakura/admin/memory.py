@@ -28,6 +28,8 @@ PAGE = 12
 SHOWN_FILES = 1000
 SHOWN_REFLECTIONS = 100
 RESULTS = 10
+SEARCH_SECONDS = 10
+"""Then it goes by keywords, well before the gateway gives up."""
 
 router = new_router()
 
@@ -127,7 +129,9 @@ async def search(request: CurrentRequest, owner: str, repo: str, form: SearchFor
     warnings: list[str] = []
     async with request.cloud.open_project((await request.repository(owner, repo)).name) as project:
         trusted, resolved = await project.trusted()
-        hits = await search_documents(project, trusted, resolved.settings, form.query, RESULTS, warnings)
+        hits = await search_documents(
+            project, trusted, resolved.settings, form.query, RESULTS, warnings, SEARCH_SECONDS
+        )
     results = [hit.model_copy(update={"path": short_path(hit.path)}) for hit in hits]
     return Found(results=results, warnings=[reworded(warning, request.say) for warning in warnings])
 

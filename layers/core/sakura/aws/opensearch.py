@@ -29,8 +29,12 @@ _BUSY = (429, 502, 503, 504)
 
 
 class OpenSearchIndex:
-    def __init__(self, endpoint: str, *, serverless: bool | None = None) -> None:
-        """`serverless` is needed only for an endpoint under a name of one's own."""
+    def __init__(self, endpoint: str, *, serverless: bool | None = None, wait_seconds: float | None = None) -> None:
+        """`serverless` is needed only for an endpoint under a name of one's own.
+
+        `wait_seconds` is for a caller that cannot wait for a collection to wake.
+        """
+        self._wait_seconds = wait_seconds or WAKE_SECONDS
         self._endpoint = endpoint if "://" in endpoint else f"https://{endpoint}"
         self._serverless = ".aoss." in endpoint if serverless is None else serverless
 
@@ -42,7 +46,7 @@ class OpenSearchIndex:
         # Waiting spares the next search an empty answer, and the next writer paying for the same vectors.
         added = {(passage.id, len(passage.vector)) for passage in add}
         removed = set(remove) - {passage.id for passage in add}
-        deadline = time.monotonic() + REFRESH_SECONDS
+        deadline = time.monotonic() + min(REFRESH_SECONDS, self._wait_seconds)
         while time.monotonic() < deadline:
             held = await self.held(repository)
             if added <= held.items() and removed.isdisjoint(held):
@@ -74,9 +78,14 @@ class OpenSearchIndex:
             body["search_after"] = hits[-1]["sort"]
 
     def _hits(self, dimensions: int | str, body: Json) -> list[Json]:
-        answer = self._client.search(
-            index=f"{PREFIX}{dimensions}", body=body | {"_source": ["id"]}, params={"ignore_unavailable": "true"}
-        )
+        from opensearchpy import NotFoundError
+
+        try:
+            answer = self._client.search(
+                index=f"{PREFIX}{dimensions}", body=body | {"_source": ["id"]}, params={"ignore_unavailable": "true"}
+            )
+        except NotFoundError:  # no index has been made yet
+            return []
         if not isinstance(answer, dict) or "hits" not in answer:
             raise SearchDown("the search endpoint did not answer as OpenSearch does")
         if answer["timed_out"] or answer["_shards"]["failed"]:
@@ -119,7 +128,7 @@ class OpenSearchIndex:
         from botocore.exceptions import BotoCoreError
         from opensearchpy import ConnectionTimeout, OpenSearchException, TransportError
 
-        deadline = time.monotonic() + WAKE_SECONDS
+        deadline = time.monotonic() + self._wait_seconds
         while True:
             try:
                 return await asyncio.to_thread(work)
@@ -140,7 +149,7 @@ class OpenSearchIndex:
         if not (region and credentials):
             raise SearchDown("OpenSearch needs an AWS region and credentials, and one of them is not set")
         signer = Urllib3AWSV4SignerAuth(credentials, region, "aoss" if self._serverless else "es")
-        return OpenSearch(self._endpoint, http_auth=signer, timeout=WAKE_SECONDS, max_retries=0, pool_maxsize=10)
+        return OpenSearch(self._endpoint, http_auth=signer, timeout=self._wait_seconds, max_retries=0, pool_maxsize=10)
 
 
 def _of(repository: str) -> Json:

@@ -79,15 +79,21 @@ class Dispatch:
 
     async def _erase(self, event: Event) -> None:
         """Go by the registry, so that an event that comes late leaves a newer installation's data alone."""
-        for repository in await self.deployment.repositories():
-            lost = event.action == "deleted" or repository.name in event.repositories
-            if lost and repository.installation == event.installation:
-                # Running jobs stop at their next step. The name goes last: until then, a second try finds it.
-                await self.deployment.register(repository.model_copy(update={"erasing": True}))
-                await self.deployment.store(repository.name).erase()
-                await audit_texts(self.deployment.store(), repository.name).erase()
-                await self.index.drop(repository.name)
-                await self.deployment.unregister(repository.name)
+        lost = [
+            repository
+            for repository in await self.deployment.repositories()
+            if repository.installation == event.installation
+            and (event.action == "deleted" or repository.name in event.repositories)
+        ]
+        for repository in lost:
+            # Running jobs stop at their next step.
+            await self.deployment.register(repository.model_copy(update={"erasing": True}))
+            await self.deployment.store(repository.name).erase()
+            await audit_texts(self.deployment.store(), repository.name).erase()
+        # Search may be down, so it comes after all else. A name goes last: until then, a second try finds it.
+        for repository in lost:
+            await self.index.drop(repository.name)
+            await self.deployment.unregister(repository.name)
 
 
 def jobs_for(event: Event, runs: Sequence[Run] = (), names: Collection[str] = NAMES) -> list[Job]:

@@ -1,6 +1,8 @@
 """Search over a project's `.sakura/` documents, and the tools of every agent that reads a repository."""
 
+import asyncio
 import uuid
+from collections.abc import Awaitable
 from dataclasses import dataclass
 
 from sakura.agent.reading import reading_tools
@@ -16,6 +18,7 @@ from sakura.project import Project
 from sakura.project.logged_run import logged_run
 from sakura.records import Stored
 from sakura.records.runs import Job
+from sakura.search.embedded import EmbeddedIndex
 from sakura.search.finder import Embedder, Finder, Hit
 from sakura.settings import Settings
 from sakura.storage.store import DAY
@@ -60,12 +63,18 @@ async def agent_tools(
 
 
 async def search_documents(
-    project: Project, trusted: Snapshot, settings: Settings, query: str, count: int, warnings: list[str]
+    project: Project,
+    trusted: Snapshot,
+    settings: Settings,
+    query: str,
+    count: int,
+    warnings: list[str],
+    seconds: float | None = None,
 ) -> list[Hit]:
-    """Search the documents once, as a run of its own."""
+    """Search the documents once, as a run of its own. After `seconds`, by keywords alone."""
     job = Job(id=f"search-{uuid.uuid4().hex}", kind="index", repository=project.name, asked=True)
     async with logged_run(project, job, settings) as session:
-        return await DocumentSearch(project, session, trusted, warnings).find(query, count, related_only=True)
+        return await DocumentSearch(project, session, trusted, warnings, seconds).find(query, count, related_only=True)
 
 
 @dataclass
@@ -76,6 +85,8 @@ class DocumentSearch:
     session: Session
     trusted: Snapshot
     warnings: list[str]
+    seconds: float | None = None
+    """How long a query may take, if that is less than the index and the model would wait by themselves."""
     _memory_files: MemoryFiles | None = None
     _finder: Finder | None = None
 
@@ -88,7 +99,7 @@ class DocumentSearch:
         key, say = f"search-outage/{self.session.run_id}", self.session.settings.say
         if not (outage := await self.project.store.get(key, SearchOutage)):
             try:
-                return await self._finder.find(query, count, related_only=related_only)
+                return await self._in_time(self._finder.find(query, count, related_only=related_only))
             except SearchDown as error:
                 ours = SearchOutage(why=str(error))
                 outage = await self.project.store.update(
@@ -96,6 +107,12 @@ class DocumentSearch:
                 )
         self._warn(say("Search is down, so documents were matched by keywords alone: {why}", why=outage.why))
         return self._finder.find_without_index(query, count)
+
+    async def _in_time(self, search: Awaitable[list[Hit]]) -> list[Hit]:
+        try:
+            return await asyncio.wait_for(search, self.seconds)
+        except TimeoutError as error:
+            raise SearchDown(f"there was no answer in {self.seconds} seconds") from error
 
     async def _open(self) -> Finder:
         memory_files, say = await self.memory_files(), self.session.settings.say
@@ -118,4 +135,6 @@ class DocumentSearch:
 async def _finder(project: Project, session: Session, memory_files: MemoryFiles) -> Finder:
     model = session.settings.embedding_model
     embedder = Embedder(model, session.embed) if model else None
-    return Finder(project.index, project.store, await memory_files.passages(), embedder)
+    # Keywords alone are not worth waking a search service for.
+    index = project.index if embedder else EmbeddedIndex(project.store.blobs)
+    return Finder(index, project.store, await memory_files.passages(), embedder)

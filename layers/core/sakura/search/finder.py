@@ -12,7 +12,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, w
 
 from sakura.errors import Later, ModelFailed, SearchDown
 from sakura.ports.search import Index, Indexed, Matches
-from sakura.records import Record
+from sakura.records import Record, Stored
 from sakura.search.passages import Passage
 from sakura.search.ranking import best, fuse, keyword_scores, unit
 from sakura.search.terms import terms_of
@@ -27,6 +27,7 @@ GROUP_SECONDS = 90
 WAIT_SECONDS = 30
 _LEASE_SECONDS = 180
 _GROUP = 32
+_IN_USE = "search/in-use"
 _GIBBERISH = ("qzxv wkjh", "fhqwd gads plorb", "sdlkfj oiwer mnzxc")
 
 
@@ -40,6 +41,10 @@ class Hit(Record):
     heading: str
     text: str
     score: float
+
+
+class InUse(Stored):
+    """A note that the index may hold passages of this repository."""
 
 
 class Finder:
@@ -77,6 +82,8 @@ class Finder:
 
         `dimensions` is what the model gives now: an endpoint may have put another model under the same name.
         """
+        if not self._passages and not await self._store.get(_IN_USE, InUse):
+            return  # nothing to add or remove, and asking would wake a search service
         if any(await self._changes(dimensions)):
             holder = uuid.uuid4().hex
             await self._wait_for_lease(holder)
@@ -84,6 +91,10 @@ class Finder:
                 await self._apply(*await self._changes(dimensions), holder)
             finally:
                 await self._store.release("index", holder)
+        if self._passages:
+            await self._store.create(_IN_USE, InUse())
+        else:
+            await self._store.delete(_IN_USE)
         self._current = True
 
     async def _changes(self, dimensions: int | None) -> tuple[list[str], set[str]]:
