@@ -11,6 +11,7 @@ import pytest
 from sakura.github.auth import Token
 from sakura.github.client import Client
 from sakura.github.repository import GitHubRepository
+from sakura.hosts.tokens import permissions_for
 from sakura.jobs.reviews import review_pull
 from sakura.jobs.runner import run_steps
 from sakura.jobs.table import steps_of
@@ -19,6 +20,7 @@ from sakura.records.runs import Job
 from sakura.storage.runs import Runs
 from sakura.storage.store import Store
 from tests.fakes.github import FakeGitHub
+from tests.fakes.github.access import Caller
 from tests.fakes.model import FakeModel
 from tests.fakes.storage import held_store
 from tests.scenarios.project import project_with
@@ -74,20 +76,28 @@ class Shop:
         where = {"repository": "acme/shop", "installation": 1, "number": pull.number, "head": pull.head}
         return Job(**{"id": uuid.uuid4().hex, "kind": "review", **where, **fields})
 
-    async def step(self, step, job, *arguments):
+    async def step(self, step, job, *arguments, token=None):
         """As one Lambda invocation, which shares nothing with the last but the store."""
-        async with self.project(app=True) as project:
+        async with self.project(app=True, token=token) as project:
             return await retrying(lambda: step(project, job, *arguments))
 
     async def run(self, job, **instead):
-        """As the state machine: each step is an invocation of its own."""
+        """As the state machine: each step is an invocation of its own, with a token of its own."""
 
         def invoked(step):
-            return lambda _, *arguments: self.step(step.run, *arguments)
+            return lambda _, *arguments: self.step(step.run, *arguments, token=self.token_for(job, step.name))
 
         async with self.project(app=True) as project:
             await run_steps(project, job, {name: invoked(step) for name, step in steps_of(job).items()} | instead)
         return await Runs(self.store).get(job.id)
+
+    def token_for(self, job, step):
+        """What the step asks for in the cloud, as far as the App has it."""
+        granted = self.github.permissions
+        asked = {name: level for name, level in permissions_for(job, step).items() if name in granted}
+        return self.github.issue_token(
+            Caller(self.github.bot, {name: min(asked[name], granted[name]) for name in asked})
+        )
 
     async def finish(self, job, steps):
         """The rest of a review whose `prepare` has returned these steps."""

@@ -52,7 +52,10 @@ def access_token(call, ident):
     owner = installation(call, ident)["account"]["login"]
     if any(f"{owner}/{name}".lower() not in github.repos for name in names or ()):
         raise refusal(422, "There is at least one repository that does not exist or is not accessible")
-    caller = Caller(github.bot, dict(github.permissions), int(ident), names, time.time() + github.token_seconds)
+    asked, granted = call.fields().get("permissions") or github.permissions, Caller(github.bot, github.permissions)
+    if not all(granted.may(f"{name}={level}") for name, level in asked.items()):
+        raise refusal(422, "The permissions requested are not granted to this installation.")
+    caller = Caller(github.bot, {"metadata": "read"} | asked, int(ident), names, time.time() + github.token_seconds)
     return Response(201, {"token": github.issue_token(caller), "expires_at": timestamp(caller.expires)})
 
 

@@ -21,7 +21,7 @@ CONTEXT = SimpleNamespace(get_remaining_time_in_millis=lambda: 900_000)
 @pytest.fixture(autouse=True)
 def cloud(monkeypatch):
     @asynccontextmanager
-    async def open_project(name, pause_at):
+    async def open_project(name, permissions, pause_at):
         yield SimpleNamespace(store=held_store(name))
 
     monkeypatch.setattr(lambdas, "cloud", SimpleNamespace(open_project=open_project))
@@ -33,7 +33,7 @@ def raising(*errors):
     """A handler whose step raises each of these in turn, and then succeeds."""
     coming = list(errors)
 
-    @task("step")
+    @task("review")
     async def handler(project, state):
         if coming:
             raise coming.pop(0)

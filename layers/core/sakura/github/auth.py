@@ -2,12 +2,18 @@
 
 import re
 import time
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from sakura.errors import Denied, InputError, Refused
 from sakura.github.client import Client
 from sakura.github.waiting import KeyedLocks
+from sakura.ports import Json
+
+type Permissions = Mapping[str, str]
+"""Levels by name, such as `{"contents": "read"}`."""
 
 RENEW_EARLY_SECONDS = 300
 
@@ -38,9 +44,11 @@ class AppAuth:
         # Keys pasted into JSON or a shell often arrive with their line breaks spelt out.
         self._private_key = private_key.replace("\\n", "\n").strip()
 
-    def installation(self, installation: int, repository: str | None = None) -> "InstallationAuth":
-        """Credentials for an installation. With `owner/repo`, the token opens that repository alone."""
-        return InstallationAuth(self, installation, repository)
+    def installation(
+        self, installation: int, repository: str | None = None, permissions: Permissions | None = None
+    ) -> "InstallationAuth":
+        """Credentials for an installation. `owner/repo` and `permissions` narrow what the token opens and may do."""
+        return InstallationAuth(self, installation, repository, permissions or {})
 
     async def token(self, client: Client) -> str:
         import jwt
@@ -62,6 +70,8 @@ class InstallationAuth:
     app: AppAuth
     installation: int
     repository: str | None
+    permissions: Permissions
+    """Empty: all that the installation has."""
     _locks: KeyedLocks = field(default_factory=KeyedLocks)
 
     async def token(self, client: Client) -> str:
@@ -78,14 +88,27 @@ class InstallationAuth:
         return True
 
     def _key(self, client: Client) -> tuple[object, ...]:
-        return client.api_url, self.app.app_id, self.installation, self.repository
+        return client.api_url, self.app.app_id, self.installation, self.repository, *sorted(self.permissions.items())
 
     async def _issue(self, client: Client) -> tuple[str, float]:
-        scope = {"repositories": [self.repository.partition("/")[2]]} if self.repository else {}
-        path = f"/app/installations/{self.installation}/access_tokens"
         try:
-            issued = await client.using(self.app).write("POST", path, scope)
+            issued = await self._ask(client.using(self.app))
         except Refused as refusal:
             raise Denied(f"the App is not installed on {self.repository}: {refusal}") from None
         expires = issued.get("expires_at")
         return issued["token"], datetime.fromisoformat(expires).timestamp() if expires else time.time() + 3600
+
+    async def _ask(self, app: Client) -> Json:
+        path = f"/app/installations/{self.installation}"
+        scope: Json = {"repositories": [self.repository.partition("/")[2]]} if self.repository else {}
+        if self.permissions:
+            with suppress(Refused):
+                return dict(await app.write("POST", f"{path}/access_tokens", scope | {"permissions": self.permissions}))
+            # GitHub refuses the whole token for one permission that was not accepted, which a step may do without.
+            granted = (await app.get(path))["permissions"]
+            scope["permissions"] = {
+                name: "read" if granted[name] == "read" else level
+                for name, level in self.permissions.items()
+                if name in granted
+            }
+        return dict(await app.write("POST", f"{path}/access_tokens", scope))

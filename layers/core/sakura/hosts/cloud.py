@@ -19,9 +19,10 @@ from sakura.aws.state import DynamoState
 from sakura.aws.users import UserPool
 from sakura.errors import NotFound
 from sakura.github.app import App
-from sakura.github.auth import AppAuth
+from sakura.github.auth import AppAuth, Permissions
 from sakura.github.client import Client
 from sakura.github.repository import GitHubRepository
+from sakura.hosts.tokens import CONSOLE, READ_CODE
 from sakura.jobs.dispatch import AppOwner, Dispatch
 from sakura.jobs.table import JOBS
 from sakura.model.client import Endpoints
@@ -61,8 +62,12 @@ class Cloud:
 
     @cached_property
     def index(self) -> Index:
-        endpoint = self.environment.get("SEARCH_ENDPOINT")
-        return OpenSearchIndex(endpoint) if endpoint else EmbeddedIndex(self.deployment.blobs)
+        endpoint, seconds = self.environment.get("SEARCH_ENDPOINT"), self.environment.get("SEARCH_WAIT_SECONDS")
+        return (
+            OpenSearchIndex(endpoint, wait_seconds=float(seconds) if seconds else None)
+            if endpoint
+            else EmbeddedIndex(self.deployment.blobs)
+        )
 
     @cached_property
     def users(self) -> UserPool:
@@ -88,7 +93,9 @@ class Cloud:
             yield App(client)
 
     @asynccontextmanager
-    async def open_project(self, name: str, *, pause_at: float | None = None) -> AsyncIterator[Project]:
+    async def open_project(
+        self, name: str, permissions: Permissions = CONSOLE, *, pause_at: float | None = None
+    ) -> AsyncIterator[Project]:
         """`name` is `owner/repo` in lower case. Raises Uninstalled unless the App is installed there."""
         deployment = self.deployment
         installed, app, settings, accounts = await asyncio.gather(
@@ -103,11 +110,11 @@ class Cloud:
         @asynccontextmanager
         async def open_neighbour(other: str) -> AsyncIterator[GitHubRepository]:
             async with Client(
-                self.environment["GITHUB_API_URL"], _sign_in(app).installation(installed.installation, other)
+                self.environment["GITHUB_API_URL"], _sign_in(app).installation(installed.installation, other, READ_CODE)
             ) as client:
                 yield GitHubRepository(client, other, deployment.blobs)
 
-        credentials = _sign_in(app).installation(installed.installation, name)
+        credentials = _sign_in(app).installation(installed.installation, name, permissions)
         async with Client(self.environment["GITHUB_API_URL"], credentials) as client:
             repository = GitHubRepository(client, name, deployment.blobs)
             yield Project(

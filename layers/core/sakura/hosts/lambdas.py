@@ -16,6 +16,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from sakura.aws.telemetry import about, logger, measure
 from sakura.errors import Conflict, Later, SakuraError, SearchDown, Unavailable
 from sakura.hosts.cloud import Cloud
+from sakura.hosts.tokens import permissions_for
 from sakura.hosts.turns import turn
 from sakura.jobs.flow import ForEachBatch
 from sakura.jobs.table import steps_of
@@ -116,7 +117,7 @@ async def _run(name: str, step: TaskStep, work: StepInput, seconds_left: float) 
     pause_at = time.monotonic() + seconds_left - min(PAUSE_MARGIN_SECONDS, seconds_left / 5)
     at_once = int(os.environ["REPOSITORY_CONCURRENCY"])
     async with (
-        cloud.open_project(work.job.repository, pause_at=pause_at) as project,
+        cloud.open_project(work.job.repository, permissions_for(work.job, name), pause_at=pause_at) as project,
         turn(project.store, name, work.job.id, at_once=at_once, seconds=seconds_left),
     ):
         return await step(project, work)
