@@ -6,8 +6,11 @@ Parameters:
   Name:
     Type: String
     Default: sakura
-    AllowedPattern: "[a-z][a-z0-9-]{2,23}"
-    Description: Starts the names that must be unique in the account. Change it for a second deployment.
+    AllowedPattern: "(?!ssm|.*(aws|amazon|cognito))[a-z][a-z0-9-]{2,23}"
+    ConstraintDescription: >-
+      must be 3 to 24 lower-case letters, digits or hyphens, starting with a letter. Cognito refuses aws, amazon and
+      cognito anywhere in it, and SSM refuses ssm at its start.
+    Description: Starts the names that must be unique in the account. A second stack needs its own, and its own stack name.
   GitHubApiUrl:
     Type: String
     Default: https://api.github.com
@@ -34,9 +37,11 @@ Parameters:
     Description: Lets the functions that call a model use Amazon Bedrock with their own roles, so no key is stored.
   RepositoryConcurrency:
     Type: Number
-    Default: 16
+    Default: 4
     MinValue: 1
-    Description: The most invocations of one function for one repository at a time. The rest wait their turn.
+    Description: >-
+      The most invocations of one function for one repository at a time. The rest wait their turn. 4 fits a new
+      account's 10 concurrent executions; with a higher limit, 16 reads all of a large review's batches at once.
   SweepSchedule:
     Type: String
     Default: rate(10 minutes)
@@ -58,7 +63,7 @@ Parameters:
   AlarmEmail:
     Type: String
     Default: ""
-    Description: Who is told of dead letters and failed executions. Optional.
+    Description: Who is told of dead letters, failed executions and failing reviews. Optional.
 
 Rules:
   DomainIsNamed:
@@ -82,7 +87,7 @@ Globals:
     Architectures: [x86_64]
     Handler: app.handler
     Layers: [!Ref CoreLayer]
-    MemorySize: 1024
+    MemorySize: 1024 # over twice the most that `benchmarks.speed limits` has seen a function take
     Timeout: 900
     LoggingConfig: {LogGroup: !Ref Logs}
     Environment:
@@ -97,6 +102,7 @@ Globals:
           - !GetAtt Collection.CollectionEndpoint
           - !If [HasDomain, !Ref SearchDomainEndpoint, ""]
         REPOSITORY_CONCURRENCY: !Ref RepositoryConcurrency
+        LOCAL_AWS_ENDPOINT: "" # for `sam local invoke`, which sets only the variables that are named here
         POWERTOOLS_LOG_LEVEL: INFO
         POWERTOOLS_METRICS_NAMESPACE: !Ref AWS::StackName
 
@@ -110,10 +116,12 @@ Resources:
       CompatibleArchitectures: [x86_64]
       RetentionPolicy: Delete
 
-  # ---- What is kept ------------------------------------------------------------------------------
+  # ---- What is kept, also after `sam delete` -----------------------------------------------------
 
   Table:
     Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       BillingMode: PAY_PER_REQUEST
       AttributeDefinitions: [{AttributeName: pk, AttributeType: S}, {AttributeName: sk, AttributeType: S}]
@@ -123,6 +131,8 @@ Resources:
 
   Bucket:
     Type: AWS::S3::Bucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       PublicAccessBlockConfiguration:
         {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
@@ -133,18 +143,24 @@ Resources:
 
   AppSecret:
     Type: AWS::SecretsManager::Secret
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       Description: The GitHub App's id and private key. `sakura setup` fills it in.
       SecretString: "{}"
 
   WebhookSecret:
     Type: AWS::SecretsManager::Secret
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       Description: Signs the GitHub App's webhooks. Random, so that none is accepted before `sakura setup`.
       GenerateSecretString: {PasswordLength: 40, ExcludePunctuation: true}
 
   ModelsSecret:
     Type: AWS::SecretsManager::Secret
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       Description: The endpoints and keys of the model accounts. `sakura setup` and the console fill it in.
       SecretString: "{}"
@@ -159,9 +175,16 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !GetAtt AppSecret.Id}
+          # A repository's partition is OWNER/REPO, and no other has a slash.
           - Effect: Allow
             Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:Query"]
             Resource: !GetAtt Table.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["*/*"]}}
+          # The settings, and which repositories are installed. The audit log is there too.
+          - Effect: Allow
+            Action: "dynamodb:GetItem"
+            Resource: !GetAtt Table.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [deployment]}}
           - Effect: Allow
             Action: ["s3:GetObject", "s3:PutObject", "s3:PutObjectTagging", "s3:AbortMultipartUpload"]
             Resource: !Sub ${Bucket.Arn}/*
@@ -176,6 +199,10 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Effect: Allow, Action: "secretsmanager:GetSecretValue", Resource: !GetAtt ModelsSecret.Id}
+          - Effect: Allow
+            Action: ["dynamodb:GetItem", "dynamodb:PutItem"]
+            Resource: !GetAtt Table.Arn
+            Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [quotas, model-slots]}}
           - !If
             - HasBedrock
             - Effect: Allow
@@ -216,6 +243,10 @@ Resources:
       StageName: live
       EndpointConfiguration: {Type: REGIONAL}
       OpenApiVersion: 3.0.1 # or SAM adds a second stage, named Stage
+      # Requests a second, for each route by itself, so a flood of the page leaves the webhook its own share.
+      MethodSettings:
+        - {ResourcePath: "/*", HttpMethod: "*", ThrottlingRateLimit: 20, ThrottlingBurstLimit: 100}
+        - {ResourcePath: /~1webhook, HttpMethod: POST, ThrottlingRateLimit: 50, ThrottlingBurstLimit: 200}
       Auth:
         DefaultAuthorizer: Cognito # so a route is closed unless it says otherwise
         Authorizers: {Cognito: {UserPoolArn: !GetAtt UserPool.Arn}}
@@ -240,7 +271,7 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       MaximumMessageSize: 1048576
-      VisibilityTimeout: 180
+      VisibilityTimeout: 720 # six times its function's timeout, as AWS advises
       RedrivePolicy: {deadLetterTargetArn: !GetAtt EventDeadLetters.Arn, maxReceiveCount: 8}
 
   EventDeadLetters:
@@ -260,13 +291,22 @@ Resources:
         - Statement:
             - {Effect: Allow, Action: "states:StartExecution", Resource: [!Ref PullRequestMachine, !Ref IssueMachine]}
             - {Effect: Allow, Action: "s3:DeleteObject", Resource: !Sub "${Bucket.Arn}/*"}
+            # It keeps the list of installed repositories, and erases the audit log's texts of one that leaves.
+            - Effect: Allow
+              Action: ["dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:Query"]
+              Resource: !GetAtt Table.Arn
+              Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [deployment]}}
+            - Effect: Allow
+              Action: ["dynamodb:DeleteItem", "dynamodb:Query"]
+              Resource: !GetAtt Table.Arn
+              Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["audit:*"]}}
       Events:
         Queued:
           Type: SQS
           Properties:
             Queue: !GetAtt EventQueue.Arn
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: 5}
+            ScalingConfig: {MaximumConcurrency: 2}
 
   # ---- Pull requests -----------------------------------------------------------------------------
 
@@ -305,15 +345,15 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/prepare
-      MemorySize: 2048
+      MemorySize: 1769 # one whole CPU: it parses, where the others wait
       EphemeralStorage: {Size: 4096}
-      Policies: [!Ref RepositoryAccess, !Ref QueueMemoryAccess]
+      Environment: {Variables: {MODELS_SECRET: !GetAtt ModelsSecret.Id}}
+      Policies: [!Ref RepositoryAccess, !Ref ModelAccess]
 
   ReviewFunction:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/review
-      MemorySize: 2048
       EphemeralStorage: {Size: 4096}
       Environment: {Variables: {MODELS_SECRET: !GetAtt ModelsSecret.Id}}
       Policies: [!Ref RepositoryAccess, !Ref ModelAccess, !Ref SearchAccess]
@@ -322,7 +362,6 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/triage
-      MemorySize: 2048
       EphemeralStorage: {Size: 4096}
       Environment: {Variables: {MODELS_SECRET: !GetAtt ModelsSecret.Id}}
       Policies: [!Ref RepositoryAccess, !Ref ModelAccess, !Ref SearchAccess]
@@ -345,7 +384,6 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/graph
-      MemorySize: 2048
       EphemeralStorage: {Size: 4096}
       Environment: {Variables: {MODELS_SECRET: !GetAtt ModelsSecret.Id}}
       Policies: [!Ref RepositoryAccess, !Ref ModelAccess]
@@ -361,7 +399,6 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/reply
-      MemorySize: 2048
       EphemeralStorage: {Size: 4096}
       Environment: {Variables: {MODELS_SECRET: !GetAtt ModelsSecret.Id}}
       Policies: [!Ref RepositoryAccess, !Ref ModelAccess, !Ref SearchAccess]
@@ -403,7 +440,6 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/analyse
-      MemorySize: 2048
       EphemeralStorage: {Size: 4096}
       Environment: {Variables: {MODELS_SECRET: !GetAtt ModelsSecret.Id}}
       Policies: [!Ref RepositoryAccess, !Ref ModelAccess, !Ref SearchAccess]
@@ -432,6 +468,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/start_memory
+      MemorySize: 512
       Timeout: 30
       Environment: {Variables: {MEMORY_MACHINE: !Ref MemoryMachine}}
       Policies:
@@ -480,7 +517,6 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/reflect
-      MemorySize: 2048
       EphemeralStorage: {Size: 4096}
       Environment: {Variables: {MODELS_SECRET: !GetAtt ModelsSecret.Id}}
       Policies: [!Ref RepositoryAccess, !Ref ModelAccess, !Ref SearchAccess]
@@ -489,7 +525,6 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/consolidate
-      MemorySize: 2048
       EphemeralStorage: {Size: 4096}
       Environment: {Variables: {MODELS_SECRET: !GetAtt ModelsSecret.Id}}
       Policies: [!Ref RepositoryAccess, !Ref ModelAccess, !Ref SearchAccess]
@@ -498,7 +533,6 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/extract
-      MemorySize: 2048
       EphemeralStorage: {Size: 4096}
       Environment: {Variables: {MODELS_SECRET: !GetAtt ModelsSecret.Id}}
       Policies: [!Ref RepositoryAccess, !Ref ModelAccess, !Ref SearchAccess]
@@ -523,6 +557,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/sweep
+      MemorySize: 512
       Timeout: 300
       Environment:
         Variables:
@@ -532,6 +567,10 @@ Resources:
       Policies:
         - !Ref RepositoryAccess
         - Statement:
+            - Effect: Allow
+              Action: ["dynamodb:GetItem", "dynamodb:PutItem"]
+              Resource: !GetAtt Table.Arn
+              Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [sweep]}}
             - Effect: Allow
               Action: states:ListExecutions
               Resource: [!Ref PullRequestMachine, !Ref IssueMachine, !Ref MemoryMachine]
@@ -548,9 +587,14 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/queue_tidy
+      MemorySize: 512
       Policies:
         - !Ref QueueMemoryAccess
-        - Statement: [{Effect: Allow, Action: "dynamodb:Query", Resource: !GetAtt Table.Arn}]
+        - Statement:
+            - Effect: Allow
+              Action: "dynamodb:Query"
+              Resource: !GetAtt Table.Arn
+              Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [deployment]}}
       Events:
         Often: {Type: Schedule, Properties: {Schedule: rate(6 hours)}}
 
@@ -625,12 +669,17 @@ Resources:
           ISSUE_MACHINE: !Ref IssueMachine
           SIGN_IN_PARAMETER: !Sub /${Name}/sign-in
           USER_POOL_ID: !Ref UserPool
+          SEARCH_WAIT_SECONDS: "5" # a collection that sleeps takes longer to wake than the gateway waits
       Policies:
         - !Ref RepositoryAccess
         - !Ref ModelAccess
         - !Ref SearchAccess
         - !Ref QueueMemoryAccess
         - Statement:
+            - Effect: Allow
+              Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:Query"]
+              Resource: !GetAtt Table.Arn
+              Condition: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [deployment, "audit:*", signed-out]}}
             - {Effect: Allow, Action: "secretsmanager:PutSecretValue", Resource: !GetAtt ModelsSecret.Id}
             - {Effect: Allow, Action: "states:StartExecution", Resource: [!Ref PullRequestMachine, !Ref IssueMachine]}
             - Effect: Allow
@@ -657,8 +706,15 @@ Resources:
 
   UserPool:
     Type: AWS::Cognito::UserPool
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
-      AdminCreateUserConfig: {AllowAdminCreateUserOnly: true}
+      AdminCreateUserConfig:
+        AllowAdminCreateUserOnly: true
+        # `sakura setup` adds the console's address. It cannot stand here, since the API names this pool.
+        InviteMessageTemplate:
+          EmailSubject: You are invited to Sakura Reviewer
+          EmailMessage: Sign in to the console of Sakura Reviewer as {username}, with the temporary password {####}
       UsernameAttributes: [email]
       UsernameConfiguration: {CaseSensitive: false}
       AutoVerifiedAttributes: [email]
@@ -670,6 +726,8 @@ Resources:
 
   SuperAdmins:
     Type: AWS::Cognito::UserPoolGroup
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       UserPoolId: !Ref UserPool
       GroupName: super-admin
@@ -810,6 +868,22 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  # A model's refusal fails the review but not its execution, so the alarms above miss it.
+  ReviewsFailingAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Every review of the last 15 minutes failed. Run `sakura doctor`, which tries the model.
+      Namespace: !Ref AWS::StackName
+      MetricName: Failed
+      Dimensions: [{Name: kind, Value: review}]
+      Statistic: Minimum
+      Period: 900
+      EvaluationPeriods: 1
+      Threshold: 0
+      ComparisonOperator: GreaterThanThreshold
+      TreatMissingData: ignore # it stays raised until a review succeeds
+      AlarmActions: [!Ref AlarmTopic]
+
   SweepAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -846,6 +920,22 @@ Outputs:
   SearchEndpoint:
     Value: !If [HasCollection, !GetAtt Collection.CollectionEndpoint, !Ref SearchDomainEndpoint]
     Condition: HasOpenSearch
+  SearchRoleArns:
+    Description: The roles to map in a domain that has fine-grained access control.
+    Value: !Join
+      - ","
+      - - !GetAtt DispatchFunctionRole.Arn
+        - !GetAtt ReviewFunctionRole.Arn
+        - !GetAtt TriageFunctionRole.Arn
+        - !GetAtt ReplyFunctionRole.Arn
+        - !GetAtt AnalyseFunctionRole.Arn
+        - !GetAtt ReflectFunctionRole.Arn
+        - !GetAtt ConsolidateFunctionRole.Arn
+        - !GetAtt ExtractFunctionRole.Arn
+        - !GetAtt IndexFunctionRole.Arn
+        - !GetAtt AdminFunctionRole.Arn
+  RepositoryConcurrency: {Value: !Ref RepositoryConcurrency}
+  ReviewFunction: {Value: !Ref ReviewFunction}
   UserPoolId: {Value: !Ref UserPool}
   UserPoolClientId: {Value: !Ref UserPoolClient}
   SignInParameter: {Value: !Ref SignInParameter}

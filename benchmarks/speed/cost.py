@@ -13,7 +13,7 @@ from benchmarks.speed.rig import Rig, open_rig, print_table
 REVIEWS = 15
 """A whole turn of the memory cycle: three consolidations and one extraction."""
 SCHEDULED_IN_A_MONTH = {"Sweep": 30 * 24 * 6, "QueueTidy": 30 * 4}
-STANDING = {"secrets": 3, "alarms": 6, "SQS requests": 2 * 15 * 60 * 24 * 30}
+STANDING = {"secrets": 3, "alarms": 7, "SQS requests": 2 * 15 * 60 * 24 * 30}
 """Lambda polls each of the two queues about 15 times a minute, even when they are empty."""
 DOLLARS = {
     "Lambda GB-seconds": 0.0000166667,

@@ -15,3 +15,6 @@ async def handler(project: Project, state: StepInput) -> None:
         seconds = (run.finished_at - run.started_at).total_seconds()
         measure({"Runs": 1}, outcome=run.status)
         measure({"RunSeconds": seconds, "Tokens": run.usage.tokens}, kind=run.job.kind)
+        # A run that was skipped, refused or superseded, or that asked no model, says nothing of the model's health.
+        if run.status == "failed" or (run.status in ("complete", "partial") and run.usage.model_calls):
+            measure({"Failed": int(run.status == "failed")}, kind=run.job.kind)

@@ -7,8 +7,9 @@ from sakura.aws.telemetry import about, logger
 from sakura.errors import ForgeError, Later, Unavailable
 from sakura.hosts.cloud import Uninstalled
 from sakura.hosts.lambdas import cloud
+from sakura.hosts.tokens import permissions_for
 from sakura.jobs.runner import abandon
-from sakura.jobs.sweep import LOOK_BACK, STOPPED, is_stuck, redeliver
+from sakura.jobs.sweep import LOOK_BACK, STOPPED, SWEEP, is_stuck, redeliver
 from sakura.records import now
 from sakura.records.runs import Job
 from sakura.storage.deployment import NotSetUp
@@ -26,12 +27,12 @@ async def _sweep() -> None:
             if await is_stuck(cloud.deployment, job):
                 await _close(job)
     async with cloud.open_app() as app:
-        for delivery in await redeliver(cloud.deployment.store(), app):
+        for delivery in await redeliver(cloud.deployment.store(SWEEP), app):
             logger.info("Asked for a redelivery", id=delivery)
 
 
 async def _close(job: Job) -> None:
     with suppress(ForgeError, Later), about(job.id, repository=job.repository, step="sweep"), suppress(Uninstalled):
-        async with cloud.open_project(job.repository) as project:
+        async with cloud.open_project(job.repository, permissions_for(job, "conclude")) as project:
             await abandon(project, job, STOPPED)
         logger.info("Closed a stuck run")

@@ -15,8 +15,8 @@ STACK = "sakura"
 SAM = ("tool", "run", "--quiet", "--from", "aws-sam-cli==1.170.0", "sam")
 # Not samconfig.toml's default, where `sam deploy --guided` saves a real account's profile, region and bucket.
 CONFIG = "local-stack"
-# The emulator has neither OpenSearch nor managed login.
-PARAMETERS = ("Search=embedded", "SignInPages=classic", 'SweepSchedule="rate(1 minute)"')
+# The emulator has neither OpenSearch nor managed login, and no account's limit to keep under.
+PARAMETERS = ("Search=embedded", "SignInPages=classic", "RepositoryConcurrency=16", 'SweepSchedule="rate(1 minute)"')
 
 
 def deploy(github_api_url: str) -> dict[str, str]:
@@ -30,3 +30,15 @@ def deploy(github_api_url: str) -> dict[str, str]:
             raise SakuraError(f"sam deploy failed:\n{log.read()[-6000:].decode(errors='replace')}")
     [stack] = client("cloudformation").describe_stacks(StackName=STACK)["Stacks"]
     return {output["OutputKey"]: output["OutputValue"] for output in stack["Outputs"]}
+
+
+def function_variables(emulator_url: str) -> dict[str, dict[str, str]]:
+    """Return each deployed function's variables by its name in the template, as `sam local invoke --env-vars` reads."""
+    listing = client("cloudformation").get_paginator("list_stack_resources").paginate(StackName=STACK)
+    variables = {}
+    for function in listing.search("StackResourceSummaries[?ResourceType == 'AWS::Lambda::Function']"):
+        deployed = client("lambda").get_function_configuration(FunctionName=function["PhysicalResourceId"])
+        variables[function["LogicalResourceId"]] = deployed["Environment"]["Variables"] | {
+            "LOCAL_AWS_ENDPOINT": emulator_url
+        }
+    return variables

@@ -14,7 +14,7 @@ import click
 from sakura.errors import InputError, SakuraError
 
 from .console import open_console
-from .deploy import deploy
+from .deploy import deploy, function_variables
 from .emulator import run_emulator
 from .setup import Setup
 
@@ -61,6 +61,9 @@ def serve(setup: Setup, demo: "Demo | None" = None) -> None:
         api_url = f"{emulator.url}/_aws/execute-api/{outputs['ApiId']}/live"
         console = open_console(outputs, emulator.url, f"{api_url}/admin")
         addresses = {"webhook_url": f"{api_url}/webhook", **console, "aws_endpoint": emulator.url}
+        variables = Path(folder, "env-vars.json")
+        variables.write_text(json.dumps(function_variables(emulator.url), indent=2))
+        addresses |= {"env_vars": str(variables)} | ({"play_url": demo.encore.root} if demo else {})
         click.echo(json.dumps(addresses))
         if demo:
             _play(demo, outputs, addresses)
@@ -73,7 +76,8 @@ def _play(demo: "Demo", outputs: Mapping[str, str], addresses: Mapping[str, str]
     _tell(f"Sign in as {addresses['admin_user']}, with the password {addresses['admin_password']}")
     _tell("Playing the demo, which you can watch there. Its repositories are made up, and its model reads a script.")
     asyncio.run(demo.play(outputs, addresses, _tell))
-    _tell("The demo is ready.")
+    _tell("The demo is ready. To see a setting such as min_severity take effect, change it in the console, and run")
+    _tell(f"  curl -X POST {addresses['play_url']}")
 
 
 def _interrupt(*_: object) -> None:

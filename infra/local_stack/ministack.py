@@ -1,5 +1,6 @@
 """The emulator's process: ministack, brought nearer to Lambda. This uses private names, hence the pinned version."""
 
+import json
 import os
 import re
 import signal
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ministack import app
+from ministack.core import iam_actions
 from ministack.core.lambda_runtime import Worker
 from ministack.services import lambda_svc
 
@@ -48,6 +50,7 @@ class Pool:
 _pools: defaultdict[str, Pool] = defaultdict(Pool)
 _starting: set[Worker] = set()
 _invoke, _spawn = lambda_svc._execute_function_warm, Worker._spawn
+_condition_keys = iam_actions.dynamodb_service_context
 
 
 def spawn(worker: Worker) -> None:
@@ -75,6 +78,15 @@ def _name_error(error: Json, log: str) -> None:
         error["errorType"] = raised[1]
 
 
+def condition_keys(body: bytes) -> Json:
+    """Add the partition key, without which ministack lets a policy's `dynamodb:LeadingKeys` admit everything."""
+    request = json.loads(body or b"{}")
+    named = request.get("Key") or request.get("Item") or {}
+    if queried := re.match(r"pk = (:\w+)", request.get("KeyConditionExpression", "")):
+        named = {"pk": request["ExpressionAttributeValues"][queried[1]]}
+    return {**_condition_keys(body), "dynamodb:LeadingKeys": [named.get("pk", {}).get("S", "")]}
+
+
 def _end_with_parent() -> None:
     """Standard input closes when the local stack's command ends, even if it was killed."""
     os.read(sys.stdin.fileno(), 1)
@@ -83,6 +95,7 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":
     lambda_svc._execute_function_warm, Worker._spawn = invoke, spawn
+    iam_actions.dynamodb_service_context = condition_keys
     # The layer is not built, and this environment has the same package: a copy would only slow each cold start.
     lambda_svc._resolve_layer_zip = lambda _layer: None
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -1,45 +1,58 @@
-"""Lambda's Runtime API, for running a handler under the client that AWS itself uses."""
+"""Runs a handler under AWS's own runtime emulator and client, as `sam local invoke` does inside its container."""
 
-import queue
+import platform
+import socket
 import subprocess
 import sys
-import threading
 import time
+from contextlib import suppress
+from functools import cache
 
-from tests.fakes.server import HANG_UP, FakeServer, Response
+import httpx
+
+from tests.conftest import need
 
 ANSWER_SECONDS = 300
 
 
-class LambdaRuntime(FakeServer):
-    def __init__(self, event):
-        super().__init__()
-        self._event, self._over = event, threading.Event()
-        self.results = queue.Queue()
-
-    def answer(self, request):
-        if request.method == "POST":
-            self.results.put((request.path.rpartition("/")[2], request.json))
-            self._over.set()
-            return Response(202, {"status": "OK"})
-        if self._over.is_set():
-            return HANG_UP
-        headers = {
-            "Lambda-Runtime-Aws-Request-Id": "request-1",
-            "Lambda-Runtime-Deadline-Ms": int((time.time() + 900) * 1000),
-            "Lambda-Runtime-Invoked-Function-Arn": "arn:aws:lambda:us-east-1:123456789012:function:sample",
-        }
-        return Response(200, self._event, headers)
+@cache
+def emulator():
+    """It comes with SAM CLI."""
+    need(sys.platform == "linux", "Linux, for AWS's runtime emulator")
+    where = [
+        "uv",
+        "tool",
+        "run",
+        "-q",
+        "--from",
+        "aws-sam-cli==1.170.0",
+        "python",
+        "-c",
+        "import samcli; print(*samcli.__path__)",
+    ]
+    folder = subprocess.run(where, capture_output=True, text=True, check=True).stdout.strip()
+    return f"{folder}/local/rapid/aws-lambda-rie-{'x86_64' if platform.machine() == 'x86_64' else 'arm64'}"
 
 
 def invoke(folder, event, environment):
     """Returns ("response", what the handler returned) or ("error", what Step Functions would be told)."""
-    with LambdaRuntime(event) as runtime:
-        environment = environment | {"AWS_LAMBDA_RUNTIME_API": runtime.root.removeprefix("http://")}
-        with subprocess.Popen(
-            [sys.executable, "-m", "awslambdaric", "app.handler"], cwd=folder, env=environment
-        ) as ric:
-            try:
-                return runtime.results.get(timeout=ANSWER_SECONDS)
-            finally:
-                ric.kill()
+    program = emulator()
+    with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as other:
+        front, back = (f"127.0.0.1:{server.getsockname()[1]}" for server in (one, other))
+    # Without these flags it listens on every interface.
+    addresses = ["--runtime-interface-emulator-address", front, "--runtime-api-address", back]
+    command = [program, *addresses, sys.executable, "-m", "awslambdaric", "app.handler"]
+    with subprocess.Popen(command, cwd=folder, env=environment) as process:
+        try:
+            answer = _post(process, f"http://{front}/2015-03-31/functions/function/invocations", event)
+        finally:
+            process.terminate()  # it ends the handler's process too
+    return "error" if isinstance(answer, dict) and "errorType" in answer else "response", answer
+
+
+def _post(process, url, event):
+    while process.poll() is None:
+        with suppress(httpx.ConnectError):
+            return httpx.post(url, json=event, timeout=ANSWER_SECONDS, trust_env=False).json()
+        time.sleep(0.05)
+    raise AssertionError("the runtime emulator did not start")

@@ -20,7 +20,7 @@ class ScriptedModel:
             return call("report_ready", ready=True)
         if asked.results:
             return "Done."
-        pull = _meant(asked, [pull for repository in self.script for pull in repository.pulls])
+        pull = _meant(asked, [pull for each in self.script for pull in (*each.pulls, each.encore) if pull])
         issue = _meant(asked, [issue for repository in self.script for issue in repository.issues])
         match asked.task:
             case "review" if pull:

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import httpx
@@ -22,6 +23,7 @@ from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel
 
 from ..setup import Setup
+from .encore import Encore
 from .model import ScriptedModel
 from .script import OWNER, Issue, Pull, Repository, read_script
 
@@ -43,6 +45,7 @@ class Demo:
     github: FakeGitHub
     model: ScriptedModel
     setup: Setup
+    encore: Encore
 
     async def play(self, outputs: Mapping[str, str], addresses: Mapping[str, str], tell: Callable[[str], None]) -> None:
         """`addresses` is the stack's line of JSON."""
@@ -53,6 +56,8 @@ class Demo:
         await asyncio.gather(*map(Stage.play, stages, script))
         self.model.playing = False
         await _change_a_setting(addresses, over=(await deployment.settings()).revision)
+        if script[0].encore:
+            self.encore.play = partial(stages[0].open_pull, script[0].encore)
 
 
 @contextmanager
@@ -60,7 +65,7 @@ def scripted_demo(sets: Sequence[str]) -> Iterator[Demo]:
     """The environment's models and App are left alone, so a demo costs nothing and reaches nobody."""
     overrides = Layers.from_environment(sets).overrides
     scripted = ScriptedModel(read_script())
-    with FakeGitHub(owner=OWNER) as github, FakeModel(scripted) as model:
+    with FakeGitHub(owner=OWNER) as github, FakeModel(scripted) as model, Encore() as encore:
         setup = Setup(
             settings={**SETTINGS, **overrides},
             accounts={"default": Account(base_url=model.url, api_key=SecretStr("sk-demo"))},
@@ -70,7 +75,7 @@ def scripted_demo(sets: Sequence[str]) -> Iterator[Demo]:
             webhook_secret=github.webhook_secret,
             warnings=Layers(overrides=overrides).without_repository().warnings,
         )
-        yield Demo(github, scripted, setup)
+        yield Demo(github, scripted, setup, encore)
 
 
 @dataclass(frozen=True)
@@ -91,9 +96,14 @@ class Stage:
         await self._quiet()
         await self._backdate(days_ago)
 
-    async def _pull(self, scene: Pull) -> int:
+    async def open_pull(self, scene: Pull) -> Any:
+        """Open the pull request, and return it once its review has ended."""
         pull = self.repo.open_pull(scene.files, title=scene.label, body="A scripted pull request.")
         await self._handled(pull.webhook)
+        return pull
+
+    async def _pull(self, scene: Pull) -> int:
+        pull = await self.open_pull(scene)
         for finding in scene.findings:
             # Settings given with --set may have kept a finding from getting a thread.
             thread = next((thread for thread in pull.threads if finding.title in thread.body), None)

@@ -57,6 +57,8 @@ class Repository(Record):
     files: dict[str, str]
     pulls: tuple[Pull, ...]
     issues: tuple[Issue, ...] = ()
+    encore: Pull | None = None
+    """Played on request, as often as a visitor likes."""
 
 
 def read_script() -> list[Repository]:

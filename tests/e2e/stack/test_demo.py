@@ -14,6 +14,9 @@ def test_the_demo_gives_every_page_of_the_console_something_to_show():
         with httpx.Client(base_url=f"{demo.admin_url}/api/", headers=headers, timeout=120) as console:
             statistics, runs, audit = (console.get(page).json() for page in ("statistics", "runs", "audit"))
             memory = console.get("repositories/scripted--demo/shop/memory").json()
+            change = {"revision": console.get("settings").json()["revision"], "changes": {"min_severity": "major"}}
+            console.put("settings", json=change).raise_for_status()
+        encore = httpx.post(demo.play_url, timeout=300).text
         demo.process.send_signal(signal.SIGINT)
         assert demo.process.stdout.read() == ""
 
@@ -25,3 +28,4 @@ def test_the_demo_gives_every_page_of_the_console_something_to_show():
     assert "[scripted] Add refunds" in json.dumps(runs)
     assert {"SAKURA.md", "entries/orders-stay-few.md"} <= {file["path"] for file in memory["files"]}
     assert audit["records"]
+    assert "An unknown code raises IndexError" in encore and "Cents are shown as dollars" not in encore

@@ -1,8 +1,9 @@
-"""Each function with its sample event, under AWS's own runtime client and with the variables of the template."""
+"""Each function with its sample event, under AWS's own runtime emulator and with the local stack's variables file."""
 
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -23,7 +24,7 @@ class Functions:
         event = json.loads((ROOT / "events" / f"{sample}.json").read_text())
         if job:
             event["job"] |= job
-        variables = self.stack.function(f"{name.title().replace('_', '')}Function")["Environment"]["Variables"]
+        variables = json.loads(Path(self.stack.env_vars).read_text())[f"{name.title().replace('_', '')}Function"]
         self.invoked.add(name)
         environment = os.environ | variables | {"AWS_ENDPOINT_URL": self.stack.aws_endpoint}
         return invoke(ROOT / "functions" / name, event, environment)
@@ -49,7 +50,7 @@ def test_every_function_does_its_part_with_its_sample_event(stack, github):
     functions = Functions(stack)
 
     assert functions.run("prepare", "pull-request")["plan"]["batches"] == [0]
-    functions.run("review+summary+graph describe+publish conclude", "pull-request")
+    functions.run("review+summary+graph triage describe+publish conclude", "pull-request")
     assert len(pull.threads) == 1 and "Sets the first price." in pull.body
 
     question = pull.threads[0].reply("Why?")

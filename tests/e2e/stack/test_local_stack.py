@@ -7,6 +7,7 @@ import sys
 import httpx
 import pytest
 
+from tests.fakes.model import error
 from tests.scenarios.stack import ROOT, started
 
 pytestmark = pytest.mark.xdist_group("stack")
@@ -19,6 +20,37 @@ def test_a_function_is_denied_what_its_role_does_not_grant(stack):
         event = (ROOT / "events/merge-group.json").read_bytes()
         answer = stack.client("lambda").invoke(FunctionName=function["FunctionName"], Payload=event)
     assert "not authorized to perform: secretsmanager:GetSecretValue" in json.load(answer["Payload"])["errorMessage"]
+
+
+def test_the_review_function_can_write_neither_a_setting_nor_an_audit_record(stack):
+    def trial():
+        request = {"FunctionName": stack.outputs["ReviewFunction"], "Payload": '{"self_test": ["roles"]}'}
+        return json.load(stack.client("lambda").invoke(**request)["Payload"])["roles"]
+
+    assert trial() == ""
+    role = {"RoleName": stack.function("ReviewFunction")["Role"].rpartition("/")[2], "PolicyName": "too-wide"}
+    wide = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "dynamodb:PutItem", "Resource": "*"}]}
+    stack.client("iam").put_role_policy(**role, PolicyDocument=json.dumps(wide))
+    try:
+        assert trial() == "it can write to the table under deployment"
+    finally:
+        stack.client("iam").delete_role_policy(**role)
+    assert "doctor" not in stack.rows("deployment")
+
+
+def test_a_review_that_the_model_fails_is_counted_for_the_alarm(stack, model, new_repo):
+    model.fail(error(401, "Incorrect API key"), times=100)
+    before, pull = len(stack.log.read_text()), new_repo().open_pull({"price.py": "price = 1 / 0\n"})
+    stack.settle()
+    [line] = [json.loads(line) for line in stack.log.read_text()[before:].splitlines() if '"Failed":[' in line]
+    [alarm] = stack.client("cloudwatch").describe_alarms_for_metric(
+        Namespace=line["_aws"]["CloudWatchMetrics"][0]["Namespace"],
+        MetricName="Failed",
+        Dimensions=[
+            {"Name": name, "Value": line[name]} for name in line["_aws"]["CloudWatchMetrics"][0]["Dimensions"][0]
+        ],
+    )["MetricAlarms"]
+    assert line["Failed"][0] > alarm["Threshold"] and pull.check_runs[-1].conclusion == "failure"
 
 
 def test_a_second_stack_starts_with_no_app_keeps_its_own_settings_and_leaves_nothing_behind(stack):

@@ -60,6 +60,11 @@ def test_setup_takes_a_new_stack_to_its_first_review(stack, github, model, new_r
     assert result["install_url"].endswith("/apps/sakura-reviewer/installations/new")
     assert (result["admin_url"], github.webhook_url) == (stack.admin_url, stack.webhook_url)
     assert "first@example.com" in result["admins"]
+    pool = stack.client("cognito-idp").describe_user_pool(UserPoolId=stack.outputs["UserPoolId"])["UserPool"]
+    invitation = pool["AdminCreateUserConfig"]["InviteMessageTemplate"]
+    assert "Sakura Reviewer" in invitation["EmailSubject"] and f'href="{stack.admin_url}"' in invitation["EmailMessage"]
+    assert pool["AdminCreateUserConfig"]["AllowAdminCreateUserOnly"]
+    assert pool["Policies"]["PasswordPolicy"]["MinimumLength"] == 12
     for secret in (model.key, github.webhook_secret, github.private_key.splitlines()[1]):
         assert secret not in stdout + stderr
 
@@ -87,3 +92,4 @@ def test_doctor_names_each_broken_link_and_checks_the_rest(stack, github, model,
     assert failed == {"permissions", "dead letters", "model"}
     assert all(checks[name]["fix"] for name in failed)
     assert {checks[name]["status"] for name in ("stack", "secrets", "app", "webhook", "admins")} == {"ok"}
+    assert {checks[name]["status"] for name in ("roles", "tokens", "console", "concurrency")} == {"ok"}

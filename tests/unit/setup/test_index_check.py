@@ -24,7 +24,7 @@ async def test_an_index_without_vectors_warns_only_if_there_is_an_embedding_mode
     assert found.status == "warning" and "acme/shop is keyword-only" in found.detail
 
 
-async def test_a_collection_that_only_the_functions_may_query_is_judged_by_what_they_met(stack):
+async def test_a_collection_is_left_asleep_with_no_embedding_model_and_an_outage_that_a_run_met_is_told(stack):
     stack.outputs["Search"] = "serverless"
     assert (await check_index(stack, Settings())).status == "skipped"
     await stack.cloud.deployment.store("acme/shop").put("search-outage/run", SearchOutage(why="OpenSearch failed: 403"))

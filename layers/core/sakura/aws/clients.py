@@ -1,5 +1,6 @@
 """One boto3 client for each service, made at first use and kept while the process lives."""
 
+import os
 import threading
 from functools import cache
 from typing import Any
@@ -18,4 +19,4 @@ def client(service: str) -> Any:
 
 @cache
 def _client(service: Any) -> Any:
-    return boto3.client(service, config=_CONFIG)
+    return boto3.client(service, config=_CONFIG, endpoint_url=os.environ.get("LOCAL_AWS_ENDPOINT") or None)

@@ -28,7 +28,8 @@ _MARKS = {"ok": ("âœ“", "green"), "warning": ("!", "bold yellow"), "failed": ("â
 async def command(call: Invocation, stack: str | None, region: str | None, profile: str | None, local: bool) -> int:
     """Check each link of the deployment, and say how to mend a broken one. With no stack, check this machine.
 
-    It changes nothing, and sends each model one small request. The exit code is 1 if a check failed, and 0 if there
+    It changes nothing, and sends each model one small request. With an embedding model, it wakes OpenSearch.
+    The exit code is 1 if a check failed, and 0 if there
     were only warnings.
     """
     layers, target = Layers.from_environment(call.sets), Target(stack, region, profile)

@@ -18,6 +18,7 @@ from sakura.setup.accounts import ACCOUNT_NAMES, read_base_url
 from sakura.setup.admins import ensure_admin, read_email
 from sakura.setup.app import AppWishes, connect_app, read_app_name, read_organisation
 from sakura.setup.choices import COMMIT_MODE, ModelWishes, choose_commit_mode, choose_models, read_model
+from sakura.setup.cost import search_cost
 from sakura.setup.doctor.deployed import check_bedrock
 from sakura.setup.stack import Target, aws_errors, find_stack
 
@@ -96,6 +97,8 @@ async def command(call: Invocation, stack: str | None, region: str | None, profi
         await choose_models(deployment, model_wishes, dialogue)
         if (bedrock := await check_bedrock(found)).status == "failed":
             dialogue.warn(f"{bedrock.detail} {bedrock.fix}")
+        if cost := search_cost(found.outputs.get("Search")):
+            dialogue.tell(cost)
         dialogue.heading("3/4  Memory")
         await choose_commit_mode(deployment, dialogue)
         dialogue.heading("4/4  Console")

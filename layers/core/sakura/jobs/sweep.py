@@ -13,6 +13,8 @@ from sakura.storage.deployment import Deployment
 from sakura.storage.runs import Runs
 from sakura.storage.store import Store
 
+SWEEP = "sweep"
+"""The scope of the sweep's own notes, so that it needs no right to write beside the settings."""
 LOOK_BACK = timedelta(days=3)
 """GitHub redelivers nothing older."""
 LISTING_DELAY = timedelta(minutes=10)

@@ -3,12 +3,19 @@
 import re
 from contextlib import suppress
 
+from botocore.exceptions import ClientError
+
 from sakura.aws.clients import client
 from sakura.errors import InputError
 from sakura.setup.dialogue import Dialogue
 from sakura.setup.stack import Stack
 from sakura.storage.audit import SETUP, AuditLog
 from sakura.storage.deployment import ADMINS
+
+_INVITATION = (
+    'You are invited to the console of Sakura Reviewer: <a href="{url}">{url}</a><br><br>'
+    "Sign in as {{username}}, with the temporary password {{####}}"
+)
 
 
 async def ensure_admin(stack: Stack, email: str | None, dialogue: Dialogue) -> list[str]:
@@ -44,8 +51,26 @@ def read_email(text: str) -> str:
     return email
 
 
+def link_invitations(stack: Stack) -> None:
+    """Put the console's address in the pool's invitation. The template cannot, since the API depends on the pool."""
+    cognito, pool_id = client("cognito-idp"), stack.outputs["UserPoolId"]
+    pool = cognito.describe_user_pool(UserPoolId=pool_id)["UserPool"]
+    invitation = pool["AdminCreateUserConfig"].setdefault("InviteMessageTemplate", {})
+    if stack.admin_url not in invitation.get("EmailMessage", ""):
+        invitation["EmailMessage"] = _INVITATION.format(url=stack.admin_url)
+        # Cognito still reports this field, but refuses it beside the password policy that replaced it.
+        pool["AdminCreateUserConfig"].pop("UnusedAccountValidityDays", None)
+        # An update resets every setting that it leaves out.
+        settings = cognito.meta.service_model.operation_model("UpdateUserPool").input_shape.members
+        cognito.update_user_pool(UserPoolId=pool_id, **{name: pool[name] for name in settings if name in pool})
+
+
 def _invite(stack: Stack, email: str, dialogue: Dialogue) -> None:
     cognito, user = client("cognito-idp"), {"UserPoolId": stack.outputs["UserPoolId"], "Username": email}
+    try:
+        link_invitations(stack)
+    except ClientError as error:
+        dialogue.warn(f"the invitation will not link to the console, so pass its address on yourself ({error})")
     status = None
     with suppress(cognito.exceptions.UserNotFoundException):
         status = cognito.admin_get_user(**user)["UserStatus"]

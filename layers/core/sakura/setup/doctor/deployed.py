@@ -15,7 +15,7 @@ from sakura.model.client import Endpoints
 from sakura.settings import Settings
 from sakura.settings.layers import Layers, Resolved
 from sakura.setup.admins import admins
-from sakura.setup.doctor import github, models
+from sakura.setup.doctor import aws, github, models
 from sakura.setup.doctor.diagnosis import Diagnoses, Diagnosis, counted, examine, failed, ok, skipped, warning
 from sakura.setup.doctor.search import check_index
 from sakura.setup.stack import Stack
@@ -39,12 +39,17 @@ async def check_deployment(stack: Stack) -> Diagnoses:
 
     stored = {"stack": _stack(stack), "secrets": _secrets(stack), "settings": _stored_settings(stack)}
     work = {
+        "concurrency": asyncio.to_thread(aws.check_concurrency, stack),
+        "roles": aws.check_roles(stack),
+        "executions": asyncio.to_thread(aws.check_executions, stack),
+        "alarms": asyncio.to_thread(aws.check_alarms, stack),
         "dead letters": asyncio.to_thread(_dead_letters, stack),
         "model": with_model(models.check_main),
-        "bedrock": check_bedrock(stack),
+        "bedrock": _bedrock(stack),
         "summary model": with_model(models.check_summary),
         "embeddings": with_model(models.check_embeddings),
         "index": index(),
+        "console": aws.check_console(stack),
         "admins": asyncio.to_thread(_admins, stack),
     }
     first, app, last = await asyncio.gather(examine(stored), _check_app(stack), examine(work))
@@ -65,6 +70,13 @@ async def check_bedrock(stack: Stack) -> Diagnosis:
     return ok("The functions may call it. The model was tried with your credentials, not theirs.")
 
 
+async def _bedrock(stack: Stack) -> Diagnosis:
+    if (allowed := await check_bedrock(stack)).status != "ok":
+        return allowed
+    fix = "See that the model is enabled for this account and region, in Bedrock's console."
+    return await aws.tried_by_function(stack, "bedrock", passed="It answers the functions' own role.", fix=fix)
+
+
 async def _check_app(stack: Stack) -> Diagnoses:
     async def with_app(check: Callable[[App], Awaitable[Diagnosis]]) -> Diagnosis:
         try:
@@ -79,6 +91,7 @@ async def _check_app(stack: Stack) -> Diagnoses:
     checks: dict[str, Callable[[App], Awaitable[Diagnosis]]] = {
         "permissions": github.check_permissions,
         "installations": installations,
+        "tokens": github.check_tokens,
         "webhook": lambda app: github.check_webhook(app, stack.webhook_url),
         "deliveries": github.check_deliveries,
     }

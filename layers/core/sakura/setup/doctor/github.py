@@ -4,7 +4,10 @@ from collections.abc import Collection, Mapping
 
 from sakura.errors import Denied, InputError, NotFound
 from sakura.github.app import App, AppInfo, Delivery, Installation
-from sakura.setup.doctor.diagnosis import Diagnosis, counted, failed, ok, warning
+from sakura.github.auth import AppAuth
+from sakura.github.viewer import VIEWER
+from sakura.hosts.tokens import READ_CODE
+from sakura.setup.doctor.diagnosis import Diagnosis, counted, failed, ok, skipped, warning
 from sakura.setup.manifest import missing_events, missing_permissions, needless_permissions
 from sakura.storage.deployment import served_accounts
 
@@ -41,6 +44,18 @@ async def check_installations(app: App, allowed_accounts: Collection[str]) -> Di
         verdict = failed if any(each.status == "failed" for each in troubles) else warning
         return verdict("\n".join(each.detail for each in troubles), "\n".join(each.fix for each in troubles))
     return ok(f"Installed on {', '.join(installation.account for installation in installations)}.")
+
+
+async def check_tokens(app: App) -> Diagnosis:
+    """Check that GitHub gives a narrowed token, and names it as Sakura expects when it looks for its own comments."""
+    info, active = await app.info(), [each for each in await app.installations() if not each.suspended]
+    if not active or not isinstance(auth := app.client.credentials, AppAuth):
+        return skipped("This needs an installation.")
+    narrowed = app.client.using(auth.installation(active[0].id, permissions=READ_CODE))
+    login = (await narrowed.query("asking whose token this is", VIEWER))["viewer"]["login"]
+    if login.removesuffix("[bot]").lower() != info.slug.lower():
+        return failed(f"GitHub calls the App {login}, so Sakura may not know its own comments.", "Please report this.")
+    return ok(f"GitHub gives a token that only reads, and calls it {login}.")
 
 
 async def check_webhook(app: App, expected: str) -> Diagnosis:

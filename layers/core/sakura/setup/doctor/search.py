@@ -5,6 +5,7 @@ import asyncio
 from sakura.errors import SearchDown
 from sakura.project.search import SearchOutage
 from sakura.settings import Settings
+from sakura.setup.doctor.aws import tried_by_function
 from sakura.setup.doctor.diagnosis import Diagnosis, counted, failed, ok, skipped, warning
 from sakura.setup.stack import Stack
 
@@ -17,14 +18,16 @@ async def check_index(stack: Stack, settings: Settings) -> Diagnosis:
     deployment = stack.cloud.deployment
     served = [repository for repository in await deployment.repositories() if repository.allowed]
     names = [repository.name for repository in sorted(served, key=lambda each: each.seen_at)[-MAX_REPOSITORIES:]]
-    if not names:
-        return skipped("No repository has been heard from yet.")
     noted = await asyncio.gather(*(deployment.store(name).scan("search-outage/", SearchOutage) for name in names))
     if outages := [outage for found in noted for outage in found.values()]:
         detail = f"{counted(len(outages), 'run')} of the last day had to search by keywords alone: {outages[0].why}"
         return warning(detail, f"{_FIX} If the embedding model was at fault, its own check says how.")
-    if stack.outputs.get("Search") == "serverless":
-        return skipped("Only the stack's functions may query the collection. None found it down in the last day.")
+    if stack.outputs.get("Search") != "embedded":
+        if not settings.embedding_model:
+            return skipped("With no embedding model, OpenSearch is not used.")
+        return await tried_by_function(stack, "search", passed="OpenSearch answers the review function.", fix=_FIX)
+    if not names:
+        return skipped("No repository has been heard from yet.")
     try:
         held = dict(zip(names, await asyncio.gather(*map(stack.cloud.index.held, names)), strict=True))
     except SearchDown as error:
