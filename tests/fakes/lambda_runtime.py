@@ -42,7 +42,7 @@ def invoke(folder, event, environment):
     # Without these flags it listens on every interface.
     addresses = ["--runtime-interface-emulator-address", front, "--runtime-api-address", back]
     command = [program, *addresses, sys.executable, "-m", "awslambdaric", "app.handler"]
-    with subprocess.Popen(command, cwd=folder, env=environment) as process:
+    with subprocess.Popen(command, cwd=folder, env=environment | {"AWS_LAMBDA_FUNCTION_TIMEOUT": "900"}) as process:
         try:
             answer = _post(process, f"http://{front}/2015-03-31/functions/function/invocations", event)
         finally:

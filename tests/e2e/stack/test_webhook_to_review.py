@@ -35,7 +35,7 @@ def test_one_id_follows_a_delivery_through_the_log_which_holds_metrics_and_no_se
     stack.settle()
 
     steps, log = {line["step"] for line in stack.logged(guid)}, stack.log.read_text()
-    assert steps == {"webhook", "dispatch", "prepare", "review", "publish", "conclude"}
+    assert steps == {"webhook", "dispatch", "prepare", "review", "triage", "publish", "conclude"}
     assert all(f'"Name":"{metric}"' in log for metric in ("StepSeconds", "RunSeconds", "Tokens", "Runs"))
     for secret in (github.webhook_secret, github.private_key.splitlines()[1], "ghs_", model.key):
         assert secret not in log

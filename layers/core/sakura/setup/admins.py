@@ -62,7 +62,7 @@ def link_invitations(stack: Stack) -> None:
         pool["AdminCreateUserConfig"].pop("UnusedAccountValidityDays", None)
         # An update resets every setting that it leaves out.
         settings = cognito.meta.service_model.operation_model("UpdateUserPool").input_shape.members
-        cognito.update_user_pool(UserPoolId=pool_id, **{name: pool[name] for name in settings if name in pool})
+        cognito.update_user_pool(UserPoolId=pool_id, **{name: pool[name] for name in settings if pool.get(name)})
 
 
 def _invite(stack: Stack, email: str, dialogue: Dialogue) -> None:
