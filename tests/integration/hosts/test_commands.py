@@ -200,3 +200,13 @@ async def test_a_push_that_is_not_reviewed_does_not_pass_a_finding_that_failed_t
     pull.push({"more.py": "more = 2\n"})
     await host.deliver(pull.webhook)
     assert conclusions(pull)[-1] == "skipped"
+
+
+async def test_dismiss_in_the_conversation_tells_how_to_close_a_finding_that_has_no_thread(host):
+    host.settings |= {"fail_on": "major", "max_inline_comments": 0}
+    pull = await reviewed(host)
+    _, [answer] = await host.say(pull, "/dismiss")
+    assert "👎" in answer and "`/review`" in answer
+    pull.reviews[0].react("-1")
+    await host.say(pull, "/review")
+    assert conclusions(pull) == ["failure", "success"]

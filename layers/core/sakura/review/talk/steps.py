@@ -69,7 +69,11 @@ async def dismiss(project: Project, job: Job, trusted: Trusted) -> None:
     say = trusted.settings.say
     thread = (await project.pull_request(job).read()).thread_with(job.comment) if job.in_thread else None
     if thread is None or finding_of(thread) is None:
-        await respond(project, job, say("Nothing was dismissed: write `/dismiss` as a reply to one of my findings."))
+        how = say("Nothing was dismissed: write `/dismiss` as a reply to one of my findings.")
+        folded = say(
+            "For those in a review's body, give that review a 👎, which closes them all, and comment `/review`."
+        )
+        await respond(project, job, f"{how} {folded}")
         return
     await recount(project, job)
     await respond(project, job, say("Dismissed. It no longer counts for the check, and will not be raised here again."))
