@@ -191,3 +191,18 @@ async def test_prose_that_is_cut_to_fit_leaves_no_part_of_a_credential(shop, kin
     asking = pull.comment("/ask Why?")
     await shop.deliver(pull, kind=kind, sender="maintainer", comment=asking.id, text="Why?")
     assert mask(TOKEN) in sent(shop) and TOKEN[:8] not in sent(shop)
+
+
+@pytest.mark.parametrize("inline", [0, 10])
+async def test_a_credential_that_an_older_review_quoted_is_not_posted_again(shop, monkeypatch, inline):
+    shop.settings |= {"scan_secrets": False, "max_inline_comments": inline}
+    pull = shop.repo.open_pull(cart(line_5=f'BUG("{TOKEN}")'))
+    with monkeypatch.context() as older:
+        older.setattr("sakura.storage.store.mask", str)
+        await shop.deliver(pull)
+    assert TOKEN in posted(pull)
+    shop.settings["scan_secrets"] = True
+    for kind in ("review", "recount"):
+        await shop.deliver(pull, kind=kind)
+        assert pull.check_runs[-1].title == "Open findings: 1 critical, 1 major"
+        assert TOKEN.encode() not in unpacked((pull.reviews[-1].body + pull.check_runs[-1].summary).encode())

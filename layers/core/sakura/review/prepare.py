@@ -118,7 +118,7 @@ async def _prepare_pull(project: Project, run: Run, *, again: bool) -> Plan | No
         description=authors_text(pull.body),
         base_ref=pull.base_ref,
         intent=intent,
-        history=history,
+        history=history.masked(resolved.settings),
         warnings=tuple(warnings),
     )
     return await prepare_change(project, job, subject, resolved)

@@ -82,6 +82,7 @@ async def _head(project: Project, plan: Plan) -> Snapshot:
 
 async def _post(project: Project, job: Job, plan: Plan, pull: Pull) -> Receipt:
     history = await read_history(pull, project.github.can_write, plan.history.mark.judgements)
+    history = history.masked(plan.settings)
     if history.earlier:
         history = await follow(history, await _head(project, plan), plan.by_path)
     reviews, say = project.github.reviews(pull.number), plan.settings.say

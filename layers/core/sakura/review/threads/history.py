@@ -15,6 +15,7 @@ from sakura.review.threads.waivers import Judgements, needs_judging, waiver_in
 from sakura.settings import Settings
 from sakura.text.globs import matcher
 from sakura.text.markdown import read_marker
+from sakura.text.secrets import mask
 
 
 class FindingMark(Stored):
@@ -133,6 +134,11 @@ class History(Record):
     """The id of our newest review."""
     uncopied: tuple[Finding, ...] = ()
     """The findings of threads that no review holds a copy of."""
+
+    def masked(self, settings: Settings) -> "History":
+        """Return it with credentials masked, so that none is posted again. Older markers may quote one."""
+        text = self.model_dump_json() if settings.scan_secrets else ""
+        return self if (masked := mask(text)) == text else History.model_validate_json(masked)
 
     def open(self, settings: Settings) -> list[Earlier]:
         return [old for old in self.counted(settings) if old.state == "open"]

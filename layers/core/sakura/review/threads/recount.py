@@ -34,7 +34,7 @@ async def recount(project: Project, job: Job) -> None:
 
 async def _recount(project: Project, run: Run, pull: Pull, receipt: Receipt) -> None:
     settings, plan = (await project.trusted(pull.default_head)).settings, await find_plan(project, run.job.id)
-    history = await read_history(pull, project.github.can_write)
+    history = (await read_history(pull, project.github.can_write)).masked(settings)
     placed = {finding.id: finding for finding in receipt.findings}
     findings = in_rank_order(placed.get(old.finding.id, old.finding) for old in history.open(settings))
     update = {"findings": tuple(findings), "waived": waived(history, settings, history.mark.fixed)}
