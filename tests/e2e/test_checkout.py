@@ -69,6 +69,7 @@ def calls(receipt):
 def test_review_fix_and_review_again_rereads_one_file_and_then_nothing(repo, model):
     first = repo.sakura("review", "--fail-on", "major", model=model)
     assert first.code == 1 and " · new" in first.stdout and f"\n{GOOD}\n" in first.stdout
+    assert paths(repo.sakura("findings", "--json").json["findings"]) == ["cart.py"]
 
     fixed = run("fix")
     assert f"-{BAD}\n+{GOOD}\n" in fixed.stdout and repo.read("cart.py") == CART.replace(BAD, GOOD)

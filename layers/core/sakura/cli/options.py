@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import click
+from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 from rich.console import RenderableType
 from rich.text import Text
@@ -77,7 +78,7 @@ class Invocation:
 
     def emit_json(self, value: object) -> None:
         self.progress.clear()
-        plain = to_jsonable_python(value)
+        plain = _as_json(value)
         text = json.dumps(plain, indent=2, ensure_ascii=False)
         if "utf" not in (sys.stdout.encoding or "").lower() or visible(text) != text:
             text = json.dumps(plain, indent=2)
@@ -102,6 +103,18 @@ class Invocation:
     def _tell(self, label: str, message: str, style: str) -> None:
         self.progress.clear()
         write(sys.stderr, Text.assemble((label, style), visible(self.translated(message))))
+
+
+def _as_json(value: object) -> object:
+    """Return plain data. Each record dumps itself, since one only read inside another has no serialiser yet."""
+    match value:
+        case BaseModel():
+            return value.model_dump(mode="json")
+        case dict():
+            return {key: _as_json(item) for key, item in value.items()}
+        case list() | tuple():
+            return list(map(_as_json, value))
+    return to_jsonable_python(value)
 
 
 def shared_options(run: Callable[..., Coroutine[Any, Any, int | None]]) -> Callable[..., None]:
