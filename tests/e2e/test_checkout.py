@@ -87,6 +87,15 @@ def test_review_fix_and_review_again_rereads_one_file_and_then_nothing(repo, mod
     assert (calls(third), len(model.calls), third["status"], third["fixed"]) == (0, 1, "complete", [])
 
 
+def test_a_fix_that_takes_a_files_change_back_is_fixed_although_another_file_has_a_like_fault(repo, model):
+    repo.switch("main")
+    repo.commit({"cart.py": CART.replace(BAD, GOOD)})
+    repo.write({"cart.py": CART, "other.py": CART.replace("1:", "2:")})
+    run("fix", next(found["id"] for found in review()["findings"] if found["path"] == "cart.py"))
+    receipt = review()
+    assert (paths(receipt["fixed"]), paths(receipt["findings"])) == (["cart.py"], ["other.py"])
+
+
 def test_an_open_finding_stays_through_a_commit_and_a_rebase_at_no_cost(repo, model):
     [found] = review("--set", "enable_pr_summary=true")["findings"]
     repo.commit()
@@ -224,6 +233,7 @@ def test_what_is_staged_is_never_passed_over_in_silence(repo, command):
 def test_a_run_that_read_nothing_shows_no_tick(repo, model):
     for arguments in (["--staged"], ["--set", "ignore_paths=['*']"]):
         assert "✓" not in run("review", *arguments).stdout
+        assert "nothing was read" in run("findings", "--format", "markdown").stdout.partition("\n")[0]
 
 
 def test_the_hook_checks_what_is_about_to_be_committed(repo):

@@ -8,6 +8,7 @@ from sakura.project import Project
 from sakura.records.review import Finding
 from sakura.settings import Settings
 from sakura.text.globs import only_file
+from sakura.text.lines import shorten
 
 
 async def remember_dismissal(project: Project, settings: Settings, finding: Finding, reason: str) -> list[Entry]:
@@ -24,7 +25,8 @@ async def remember_dismissal(project: Project, settings: Settings, finding: Find
             # The same reason for another file widens its entry. The title keeps two kinds of finding apart.
             content = f"{reason.strip()}\n\n> {finding.title}"
             wider = tuple(dict.fromkeys((*old.paths, *paths))) if (old := entries.saying(content)) else paths
-            draft = Entry.of(content=content, type="feedback", paths=wider, withhold=finding.title)
+            summary = shorten(" ".join(reason.split()), 120)
+            draft = Entry.of(content=content, description=summary, type="feedback", paths=wider, withhold=finding.title)
             return [entries.save(draft, settings).entry]
         exemption = Exemption(paths=paths, reason=" ".join(reason.split()))
         for index, rule in enumerate(rules):

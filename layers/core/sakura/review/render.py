@@ -51,7 +51,8 @@ def headline(receipt: Receipt, say: Speaker) -> str:
         "partial": say("Partial review: {unread} of {total} files unread", unread=unread, total=len(receipt.files)),
         "failed": say("The review failed"),
     }[receipt.status]
-    return " · ".join(filter(None, [caveat, found, waived]))
+    nothing_read = receipt.status == "complete" and all(file.status == "skipped" for file in receipt.files)
+    return " · ".join(filter(None, [caveat, found, waived, say("nothing was read") if nothing_read else ""]))
 
 
 @dataclass(frozen=True)

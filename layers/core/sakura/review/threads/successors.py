@@ -36,15 +36,15 @@ class Successors:
             return None if restored else here
         if sides is None or finding.path not in self.head.files:
             return self._alike(finding) or self._in_a_new_file()
+        gaps = sides.kept.gaps(around)
+        filled = [gap for gap in gaps if gap.first <= gap.last]
+        gap = min(filled, key=lambda gap: gap.distance(finding.line), default=None)
+        if gap and finding.suggestion and finding.suggestion.strip() == sides.kept.text(gap).strip():
+            return None
         if finding.path not in self.diffs and was_read(finding.path, self.read):
             return self._alike(finding)  # the change to its file was taken back
-        gaps = sides.kept.gaps(around)
-        if gaps and all(gap.last < gap.first for gap in gaps):
-            return self._alike(finding)
-        if filled := [gap for gap in gaps if gap.first <= gap.last]:
-            gap = min(filled, key=lambda gap: gap.distance(finding.line))
-            as_suggested = finding.suggestion and finding.suggestion.strip() == sides.kept.text(gap).strip()
-            return None if as_suggested else (finding.path, gap.first)
+        if gaps:
+            return (finding.path, gap.first) if gap else self._alike(finding)
         return self._alike(finding) or (finding.path, max(min(finding.line, len(sides.kept.lines)), 1))
 
     def anywhere(self, finding: Finding) -> LinePlace | None:
