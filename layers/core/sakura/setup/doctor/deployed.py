@@ -57,7 +57,7 @@ async def check_deployment(stack: Stack) -> Diagnoses:
 
 
 async def check_bedrock(stack: Stack) -> Diagnosis:
-    """Check that the functions may call Bedrock, if a model is there. The models' own checks sign as the caller."""
+    """Check that the functions may call Bedrock, if a model is there, by the stack's parameter alone."""
     settings, endpoints = await _settings(stack), Endpoints(await stack.cloud.deployment.accounts())
     accounts = []
     for name in filter(None, (settings.model, settings.summary_model)):
@@ -67,7 +67,7 @@ async def check_bedrock(stack: Stack) -> Diagnosis:
         return skipped("No model is called there with the functions' own roles.")
     if stack.outputs.get("Bedrock") != "enabled":
         return failed("The functions may not call Bedrock.", "Run `sam deploy --parameter-overrides Bedrock=enabled`.")
-    return ok("The functions may call it. The model was tried with your credentials, not theirs.")
+    return ok("The functions may call it.")
 
 
 async def _bedrock(stack: Stack) -> Diagnosis:
