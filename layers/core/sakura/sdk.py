@@ -9,7 +9,7 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, Self
 
-from sakura.hosts.checkout import Checkout, Dismissal, Paths
+from sakura.hosts.checkout import Checkout, Dismissal, TypedPaths
 from sakura.hosts.terminal import open_project
 from sakura.learning.entries import add_entry, clear_entries, forget_entry
 from sakura.local.fixes import Fixes
@@ -83,7 +83,7 @@ class AsyncSakuraClient:
         self,
         base: str | None = None,
         *,
-        paths: Paths = (),
+        paths: TypedPaths = (),
         staged: bool = False,
         commit: str | None = None,
         full: bool = False,
@@ -154,7 +154,7 @@ class SakuraClient:
         self,
         base: str | None = None,
         *,
-        paths: Paths = (),
+        paths: TypedPaths = (),
         staged: bool = False,
         commit: str | None = None,
         full: bool = False,

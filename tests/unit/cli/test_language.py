@@ -21,10 +21,18 @@ ERRORS = re.compile(
 NOT_IN_A_TERMINAL = ("admin/", "aws/", "hosts/cloud", "hosts/lambdas", "cli/mcp_server", "cli/sarif", "cli/main")
 NOT_MESSAGES = {"say", "option", "argument", "compile", "fullmatch", "counted"}
 NAMES = {"summary model", "dead letters", "low confidence", "memory job"}
-NOT_SHOWN = ("does not exist", "even when asked again", "This tests a second turn", "Open the address", "Thank you.")
-"""What is looked for in other text, said to a model, or put on a page in the browser."""
+NOT_SHOWN = (
+    "does not exist",
+    "even when asked again",
+    "This tests a second turn",
+    "Open the address",
+    "Thank you.",
+    "You are invited",
+)
+"""What is looked for in other text, said to a model, or put in a page or an email."""
 FILLED_IN = {
     "7 is in 7.7": "kim@example.com is in admins.",
+    "7 That is room for 7.": "That is room for 2 such reviews.",
     "It answers, and holds 7 of 7.": "It answers, and holds 1 passage of 2 repositories.",
     "The App's key, the webhook secret and 7 are stored.": (
         "The App's key, the webhook secret and 1 model account are stored."

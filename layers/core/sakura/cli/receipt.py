@@ -1,42 +1,20 @@
 """A receipt, laid out for a terminal: the findings first, and last the verdict, where the eye comes to rest."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
-from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.console import Group, RenderableType
 from rich.text import Text
 
-from sakura.cli.screen import PINK, Verbatim, visible
-from sakura.records.review import SEVERITIES, FileReceipt, Finding, Receipt, Severity
+from sakura.cli.finding_view import COLOURS, Beside, finding_view, mention, one_line, prose, severities
+from sakura.cli.screen import PINK, visible
+from sakura.records.review import SEVERITIES, FileReceipt, Finding, Receipt
 from sakura.review.render import cache_share
-from sakura.text.lines import lines_of, shorten
 from sakura.text.phrases import translated
 from sakura.text.translation import Speaker
 
 MAX_LISTED = 12
-MAX_CODE_LINES = 12
-MAX_CODE_CHARS = 400
-
-_COLOURS: dict[Severity, str] = {"critical": "bright_red", "major": "red", "minor": "yellow", "suggestion": "blue"}
 _MARKS = {"unread": ("!", "bold red"), "reviewed": ("✓", "green"), "unchanged": ("=", "dim"), "skipped": ("-", "dim")}
-
-
-@dataclass(frozen=True)
-class _Beside:
-    """Text beside a margin, which goes on down its wrapped lines."""
-
-    margin: Text
-    text: Text
-    next_margin: Text | None = None
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        width = max(options.max_width - self.margin.cell_len, 20)
-        lines = self.text.wrap(console, width) if console.is_terminal else self.text.split(allow_blank=True)
-        for number, line in enumerate(lines):
-            line.rstrip()
-            yield Text.assemble(self.next_margin if number and self.next_margin else self.margin, line)
 
 
 def receipt_view(receipt: Receipt, say: Speaker, *, full: bool = False, ids: bool = False) -> RenderableType:
@@ -47,33 +25,33 @@ def receipt_view(receipt: Receipt, say: Speaker, *, full: bool = False, ids: boo
     tags = _tags(receipt, say) if ids else {}
     sections: list[Sequence[RenderableType]] = [
         [_title(receipt)],
-        [_Beside(Text("  "), _prose(receipt.summary))] if receipt.summary else [],
-        *(list(_finding(finding, say, tags)) for finding in receipt.findings if finding.lead),
+        [Beside(Text("  "), prose(receipt.summary))] if receipt.summary else [],
+        *(list(finding_view(finding, say, tags)) for finding in receipt.findings if finding.lead),
         *_lesser(say("Also worth a look"), [f for f in receipt.findings if not f.lead], say, tags, full=full),
         *_lesser(say("Under min_severity"), receipt.filtered if full else (), say, {}, full=full),
         _section(
             say("Claimed, but not confirmed, since the second look failed"),
-            [_mention(finding, "?", "yellow") for finding in receipt.unverified],
+            [mention(finding, "?", "yellow") for finding in receipt.unverified],
             say,
         ),
-        _section(say("Fixed since the last review"), [_mention(f, "✓", "green") for f in receipt.fixed], say),
+        _section(say("Fixed since the last review"), [mention(f, "✓", "green") for f in receipt.fixed], say),
         _section(
             say("Dismissed"),
-            [_mention(w.finding, "-", "dim").append(_note(w.by, w.reason), "dim") for w in receipt.waived],
+            [mention(w.finding, "-", "dim").append(_note(w.by, w.reason), "dim") for w in receipt.waived],
             say,
         ),
         _section(
             say("Withheld, since a maintainer dismissed their kind"),
-            [_mention(held.finding, "-", "dim").append(_note(held.entry), "dim") for held in receipt.withheld],
+            [mention(held.finding, "-", "dim").append(_note(held.entry), "dim") for held in receipt.withheld],
             say,
         ),
         _section(say("What this change reaches"), list(_reach(receipt, say)), say),
         list(_files(receipt, say)),
         [
-            _Beside(Text("! ", "bold yellow"), Text(visible(translated(warning, say.language))), Text("  "))
+            Beside(Text("! ", "bold yellow"), Text(visible(translated(warning, say.language))), Text("  "))
             for warning in receipt.warnings
         ],
-        [_verdict(receipt, say), *(_Beside(Text("  "), Text(line, "dim")) for line in _accounts(receipt, say))],
+        [_verdict(receipt, say), *(Beside(Text("  "), Text(line, "dim")) for line in _accounts(receipt, say))],
         [Text(_next_steps(receipt, say), "dim")] if ids and receipt.findings else [],
     ]
     return Group(*[part for section in sections if section for part in ("", *section)][1:])
@@ -110,76 +88,13 @@ def _tags(receipt: Receipt, say: Speaker) -> dict[str, str]:
 
 
 def _note(*parts: str) -> str:
-    return f"  ({_line(': '.join(filter(None, parts)))})" if any(parts) else ""
+    return f"  ({one_line(': '.join(filter(None, parts)))})" if any(parts) else ""
 
 
 def _next_steps(receipt: Receipt, say: Speaker) -> str:
     fix = ["sakura fix [ID]"] if any(finding.suggestion is not None for finding in receipt.findings) else []
     commands = [*fix, "sakura dismiss ID --reason …", "sakura ask --finding ID …"]
     return say("Next: {commands}", commands=" · ".join(commands))
-
-
-def _finding(finding: Finding, say: Speaker, tags: Mapping[str, str]) -> Iterator[RenderableType]:
-    colour = _COLOURS[finding.severity]
-    bar = Text("┃ ", colour)
-    label = (_severities(say)[finding.severity].upper(), f"bold {colour}")
-    yield _Beside(bar, Text.assemble(label, "  ", _prose(finding.title.replace("\n", " "), "bold")))
-    removed = f"  {say('in deleted code')}" if finding.deleted else ""
-    yield _Beside(bar, Text.assemble((_place(finding), "cyan"), (removed + tags.get(finding.id, ""), "dim")))
-    if finding.quote:
-        yield bar
-        yield from _quote(finding, bar)
-    if finding.body.strip():
-        yield bar
-        yield _Beside(bar, _prose(finding.body))
-    if finding.memory:
-        sources = "".join(f"\n{_line(source)}" for source in finding.sources)
-        yield bar
-        yield _Beside(bar, Text(say("From memory: {names}", names=_line(", ".join(finding.memory))) + sources, "dim"))
-    if finding.suggestion is not None:
-        yield bar
-        yield _Beside(bar, Text(say("Suggestion:") if finding.suggestion else say("Suggestion: delete it."), "green"))
-        yield from (Verbatim(line, "green") for line in lines_of(finding.suggestion))
-
-
-def _quote(finding: Finding, bar: Text) -> Iterator[RenderableType]:
-    """The quoted code, numbered, coloured and cut short."""
-    rows = lines_of(visible(finding.quote).expandtabs(4))
-    width = max(len(str(finding.line + len(rows))), 4)
-    shown = [shorten(row, MAX_CODE_CHARS) for row in rows[:MAX_CODE_LINES]]
-    wrapped = Text.assemble(bar, (f"{'':>{width}} │ ", "dim"))
-    for number, line in enumerate(_highlighted(shown, finding.path), finding.line):
-        yield _Beside(Text.assemble(bar, (f"{number:>{width}} │ ", "dim")), line, wrapped)
-    if len(rows) > len(shown):
-        yield _Beside(wrapped, Text("…", "dim"))
-
-
-def _highlighted(rows: list[str], path: str) -> list[Text]:
-    from rich.syntax import Syntax  # Pygments is slow to load, and a clean review has no use for it
-
-    syntax = Syntax("", Syntax.guess_lexer(path), theme="ansi_dark")
-    return list(syntax.highlight("\n".join(rows) + "\n").split(allow_blank=True))[: len(rows)]
-
-
-def _prose(markdown: str, style: str = "") -> Text:
-    """Show Markdown as it was written: rendering would swallow `List<T>`, and hide where a link leads."""
-    text = Text(visible(markdown.strip()).expandtabs(4), style)
-    for span in re.finditer(r"`[^`\n]+`", text.plain):
-        text.stylize(PINK, *span.span())
-    return text
-
-
-def _line(text: str) -> str:
-    return visible(text).replace("\n", "\\n").replace("\t", "\\t")
-
-
-def _place(finding: Finding) -> str:
-    last = f"-{finding.end_line}" if finding.end_line > finding.line else ""
-    return f"{_line(finding.path)}:{finding.line}{last}"
-
-
-def _mention(finding: Finding, mark: str, style: str) -> Text:
-    return Text.assemble((mark, style), " ", (_place(finding), "cyan"), "  ", _line(finding.title))
 
 
 def _lesser(
@@ -189,10 +104,9 @@ def _lesser(
     if not findings:
         return []
     if full:
-        return [[Text(heading, "bold")], *(list(_finding(finding, say, tags)) for finding in findings)]
+        return [[Text(heading, "bold")], *(list(finding_view(finding, say, tags)) for finding in findings)]
     rows = [
-        _mention(f, _severities(say)[f.severity], _COLOURS[f.severity]).append(tags.get(f.id, ""), "dim")
-        for f in findings
+        mention(f, severities(say)[f.severity], COLOURS[f.severity]).append(tags.get(f.id, ""), "dim") for f in findings
     ]
     return [[*_section(heading, rows, say), Text("  " + say("--format full shows them in full"), "dim")]]
 
@@ -204,14 +118,16 @@ def _section(heading: str, rows: Sequence[Text], say: Speaker) -> list[Renderabl
 def _listed(rows: Sequence[Text], say: Speaker, limit: int = MAX_LISTED) -> Iterator[RenderableType]:
     if len(rows) > limit + 1:
         rows = [*rows[:limit], Text("… " + say("and {count} more (--json lists all)", count=len(rows) - limit), "dim")]
-    return (_Beside(Text("  "), row, Text("    ")) for row in rows)
+    return (Beside(Text("  "), row, Text("    ")) for row in rows)
 
 
 def _reach(receipt: Receipt, say: Speaker) -> Iterator[Text]:
     for path, importers in sorted(receipt.reach.items(), key=lambda item: -len(item[1])):
         if importers:
             more = " " + say("and {count} more", count=len(importers) - 4) if len(importers) > 4 else ""
-            yield Text.assemble((_line(path), "cyan"), (" ← ", "dim"), _line(", ".join(importers[:4])), (more, "dim"))
+            yield Text.assemble(
+                (one_line(path), "cyan"), (" ← ", "dim"), one_line(", ".join(importers[:4])), (more, "dim")
+            )
 
 
 def _files(receipt: Receipt, say: Speaker) -> Iterator[RenderableType]:
@@ -226,12 +142,12 @@ def _file(file: FileReceipt, say: Speaker) -> Text:
     reason = f": {translated(file.reason, say.language)}" if file.reason else ""
     why = "" if file.status == "reviewed" else _statuses(say)[file.status] + reason
     style = "red" if file.status == "unread" else "dim"
-    return Text.assemble(_MARKS[file.status], " ", _line(file.path), "  ", (_line(why), style))
+    return Text.assemble(_MARKS[file.status], " ", one_line(file.path), "  ", (one_line(why), style))
 
 
 def _verdict(receipt: Receipt, say: Speaker) -> Text:
     counts = Counter(finding.severity for finding in receipt.findings)
-    found = Text(", ").join(Text(f"{counts[s]} {_severities(say)[s]}", _COLOURS[s]) for s in SEVERITIES if counts[s])
+    found = Text(", ").join(Text(f"{counts[s]} {severities(say)[s]}", COLOURS[s]) for s in SEVERITIES if counts[s])
     nothing_read = all(file.status == "skipped" for file in receipt.files)
     sign, style = ("•", "bold") if nothing_read else ("✓", "bold" if counts else "bold green")
     verdict = {
@@ -269,10 +185,6 @@ def _accounts(receipt: Receipt, say: Speaker) -> Iterator[str]:
         tokens = say("tokens: {read:,} in ({cached:,} cached), {written:,} out", **counted)
         tokens += f" · {cache_share(usage, say)}" if usage.cached_tokens else ""
         yield say("Model calls: {count:,}", count=usage.model_calls) + f" · {tokens}{cost}"
-
-
-def _severities(say: Speaker) -> dict[Severity, str]:
-    return {"critical": say("critical"), "major": say("major"), "minor": say("minor"), "suggestion": say("suggestion")}
 
 
 def _statuses(say: Speaker) -> dict[str, str]:

@@ -25,7 +25,7 @@ from sakura.review.checkout.last import LastReview, find_last, need_last
 from sakura.review.threads.waivers import MOST_REASON
 from sakura.text.lines import shorten
 
-type Paths = Sequence[str | os.PathLike[str]]
+type TypedPaths = Sequence[str | os.PathLike[str]]
 
 
 class Dismissal(Record):
@@ -44,7 +44,7 @@ class Checkout:
 
     async def review(
         self,
-        paths: Paths = (),
+        paths: TypedPaths = (),
         *,
         base: str | None = None,
         staged: bool = False,

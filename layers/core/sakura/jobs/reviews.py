@@ -8,7 +8,7 @@ from sakura.project.logged_run import new_job
 from sakura.records.forge import Changes
 from sakura.records.review import Receipt
 from sakura.records.runs import Job
-from sakura.records.scope import Selection
+from sakura.records.scope import ScopedChange
 from sakura.review.checkout.history import CheckoutHistory
 from sakura.review.checkout.last import LastReview, keep_last
 from sakura.review.checkout.notes import selection_warnings, within
@@ -27,7 +27,7 @@ async def review_changes(project: Project, changes: Changes, *, title: str = "",
     return await _review(project, job, subject, (await project.trusted(trusted)).resolved, publish)
 
 
-async def review_selection(project: Project, selection: Selection, *, full: bool = False) -> Receipt:
+async def review_selection(project: Project, selection: ScopedChange, *, full: bool = False) -> Receipt:
     """Review a part of a checkout. As on a pull request, only what has changed since the last review is read."""
     changes, trusted = selection.changes, await project.trusted()
     history, say = await CheckoutHistory.open(project, selection, trusted), trusted.settings.say

@@ -18,7 +18,7 @@ from sakura.local.selection import WORKING_TREE, need_paths, select
 from sakura.local.staged import STAGED, staged_snapshot, with_pending_index
 from sakura.ports.files import Snapshot
 from sakura.records.forge import About, Changes
-from sakura.records.scope import Scope, Selection
+from sakura.records.scope import Scope, ScopedChange
 from sakura.text.paths import clean_path, with_slashes
 
 
@@ -75,7 +75,7 @@ class WorkingTree:
         """The changes since the merge base with `base`, which is by default the default branch."""
         return (await self.select(Scope(base=base))).changes
 
-    async def select(self, scope: Scope) -> Selection:
+    async def select(self, scope: Scope) -> ScopedChange:
         """Find the change that the scope means."""
         self._disk = None
         self._commits.pop(STAGED, None)

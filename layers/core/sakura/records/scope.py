@@ -20,7 +20,7 @@ class Scope(Record):
         return not self.paths or any(not own or f"{path}/".startswith(f"{own}/") for own in self.paths)
 
 
-class Selection(Record):
+class ScopedChange(Record):
     scope: Scope
     changes: Changes
     """Only the files that the scope covers."""

@@ -20,7 +20,7 @@ from sakura.ports.files import Snapshot
 from sakura.project import Project, Trusted
 from sakura.records import Record, Stored
 from sakura.records.review import Finding
-from sakura.records.scope import Selection
+from sakura.records.scope import ScopedChange
 from sakura.review.checkout.dismissals import Dismissals, load_dismissals
 from sakura.review.description.blocks import Block
 from sakura.review.fingerprints import fingerprint
@@ -39,7 +39,7 @@ _NO_BEARING = {
 """The settings that do not change what a finished review finds."""
 
 
-class ReadFile(Record):
+class ReviewedFile(Record):
     fingerprint: str
     rules: str
     """A hash of the entries and guides that it was read under."""
@@ -49,7 +49,7 @@ class KeptHistory(Stored):
     base: str = ""
     mark: ReviewMark = ReviewMark()
     """`listed` holds every finding. What was read is in `files`, where it can be told apart by path."""
-    files: dict[str, ReadFile] = Field(default_factory=dict)
+    files: dict[str, ReviewedFile] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -57,15 +57,15 @@ class CheckoutHistory:
     """The history that applies to one review."""
 
     project: Project
-    selection: Selection
+    selection: ScopedChange
     key: str
     kept: KeptHistory
     rules: Mapping[str, str]
-    """For each changed file, `ReadFile.rules` as it is now."""
+    """For each changed file, `ReviewedFile.rules` as it is now."""
     dismissals: Dismissals
 
     @classmethod
-    async def open(cls, project: Project, selection: Selection, trusted: Trusted) -> Self:
+    async def open(cls, project: Project, selection: ScopedChange, trusted: Trusted) -> Self:
         changes, settings, snapshot = selection.changes, trusted.settings, project.repository.snapshot
         key, paths = _key(selection, settings), {file.path for file in changes.files}
         kept = await project.store.get(key, KeptHistory) or KeptHistory(base=changes.base)
@@ -104,7 +104,7 @@ class CheckoutHistory:
         files = {path: file for path, file in self.kept.files.items() if not scope.covers(path)}
         for diff in plan.diffs:
             if (printed := fingerprint(diff)) in read:
-                files[diff.path] = ReadFile(fingerprint=printed, rules=self.rules[diff.path])
+                files[diff.path] = ReviewedFile(fingerprint=printed, rules=self.rules[diff.path])
         mark = ReviewMark(
             listed=(*aside.values(), *listed.values()),
             summary=old.summary if scope.paths else new.summary,
@@ -121,7 +121,7 @@ class CheckoutHistory:
         return standing.path if standing else finding.path
 
 
-def _key(selection: Selection, settings: Settings) -> str:
+def _key(selection: ScopedChange, settings: Settings) -> str:
     scope = selection.scope
     staged = scope.staged or selection.instead == "staged"
     line = [selection.changes.head] if scope.commit else [selection.branch, staged, scope.base]

@@ -1,12 +1,12 @@
 """Says what the choice of a scope left out, so that nothing is passed over in silence."""
 
 from sakura.records.review import Receipt
-from sakura.records.scope import Scope, Selection
+from sakura.records.scope import Scope, ScopedChange
 from sakura.text.lines import shorten
 from sakura.text.translation import Speaker
 
 
-def selection_warnings(selection: Selection, say: Speaker) -> list[str]:
+def selection_warnings(selection: ScopedChange, say: Speaker) -> list[str]:
     warnings = []
     if (guess := selection.guessed_base) is not None:
         if selection.instead == "last_commit":
