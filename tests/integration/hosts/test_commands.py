@@ -206,7 +206,7 @@ async def test_dismiss_in_the_conversation_tells_how_to_close_a_finding_that_has
     host.settings |= {"fail_on": "major", "max_inline_comments": 0}
     pull = await reviewed(host)
     _, [answer] = await host.say(pull, "/dismiss")
-    assert "👎" in answer and "`/review`" in answer
+    assert "`/dismiss ID [REASON]`" in answer
     pull.reviews[0].react("-1")
     await host.say(pull, "/review")
     assert conclusions(pull) == ["failure", "success"]

@@ -168,9 +168,9 @@ def _job_for_command(event: Event, command: Command) -> Job:
             return _asked(event, "question", text=question) if question else _asked(event, "help", text="ask")
         case "help", _:
             return _asked(event, "help")
-        case "dismiss", _ if command != find_command(event.text):
+        case "dismiss", _ if event.is_reply and command != find_command(event.text):
             # It follows the App's own slug, which those who later read the thread for dismissals do not know.
-            return _asked(event, "reply", text=event.text) if event.is_reply else _asked(event, "dismiss")
+            return _asked(event, "reply", text=event.text)
     return _asked(event, command.name, text=command.text)
 
 

@@ -17,8 +17,9 @@ from sakura.review.merge_group import pass_merge_group
 from sakura.review.prepare import prepare
 from sakura.review.publish import publish
 from sakura.review.read import review_batch
+from sakura.review.talk.dismiss import dismiss
 from sakura.review.talk.questions import answer_question
-from sakura.review.talk.steps import acknowledge, dismiss, give_help, pause
+from sakura.review.talk.steps import acknowledge, give_help, pause
 from sakura.review.threads.recount import recount
 from sakura.review.threads.replies import reply
 from sakura.review.triage import triage

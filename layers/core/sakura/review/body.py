@@ -74,7 +74,7 @@ class ReviewBody:
             yield shorter, self._text(shorter, writer, note)
 
     def _text(self, mark: ReviewMark, writer: Writer, note: str, *, handover: bool = False) -> str:
-        receipt = self.receipt
+        receipt, writer = self.receipt, replace(writer, ids=True)
         fixed = [old.finding for old in self.history.earlier if old.finding.id in mark.fixed and not old.threaded]
         still_open = {finding.id: finding for finding in receipt.findings}
         listed = [_at(finding, still_open[finding.id]) for finding in mark.listed if finding.id in still_open]
@@ -86,6 +86,7 @@ class ReviewBody:
             f"#### {writer.say('Findings without an inline comment')}" if leading else "",
             *leading,
             writer.folded(listed),
+            f"<sub>{writer.say('To close one of these, comment `/dismiss ID [REASON]`.')}</sub>" if listed else "",
             note,
             writer.fixed(fixed),
             writer.waived(receipt.waived),

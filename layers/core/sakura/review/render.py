@@ -63,6 +63,8 @@ class Writer:
     entry_urls: Mapping[str, str] = field(default_factory=dict)
     most: int | None = None
     """How long a list of files or warnings may grow."""
+    ids: bool = False
+    """Whether findings that have no thread are shown with the id that dismisses them."""
 
     def title(self, finding: Finding) -> str:
         return f"{_SIGNS[finding.severity]} **{_grade(finding.severity, self.say)}** · {inline(finding.title)}"
@@ -86,14 +88,15 @@ class Writer:
     def item(self, finding: Finding) -> str:
         """Render a finding that has no thread, with its code."""
         quoted = fence(finding.quote) if finding.body else ""
-        return paragraphs(f"{self.title(finding)}\n{self.place(finding)}", quoted, self._explained(finding, ""))
+        heading = f"{self.title(finding)}\n{self.place(finding)}{self._id(finding)}"
+        return paragraphs(heading, quoted, self._explained(finding, ""))
 
     def folded(self, findings: Sequence[Finding]) -> str:
         """Those of the findings that do not lead, each as one line that opens."""
 
         def line(f: Finding) -> str:
             # GitHub reads no Markdown in a summary.
-            summary = _HTML.renderInline(f"{self.title(f)} · {code(f'{f.path}:{f.line}')}")
+            summary = _HTML.renderInline(f"{self.title(f)} · {code(f'{f.path}:{f.line}')}{self._id(f)}")
             inside = paragraphs(self.place(f), fence(f.quote), self._explained(f, "")) if f.body else ""
             return _details(summary, inside)
 
@@ -153,6 +156,9 @@ class Writer:
             bullets(self._some([f"⚠️ {inline(shorten(warning, 500))}" for warning in receipt.warnings])),
             _details(top, bullets([*self._some(files), *self._left_out(receipt)])),
         )
+
+    def _id(self, finding: Finding) -> str:
+        return f" · {code(finding.id)}" if self.ids else ""
 
     def _lines(self, findings: Sequence[Finding], urls: Mapping[str, str]) -> str:
         threads = {id_: f" · {link(self.say('discussion'), url)}" for id_, url in urls.items()}

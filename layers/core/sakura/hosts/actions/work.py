@@ -92,7 +92,7 @@ class _Work:
         return job
 
     async def _after(self, run: Run) -> None:
-        may_dismiss = run.job.kind in ("reply", "dismiss") and run.job.in_thread
+        may_dismiss = run.job.kind in ("reply", "dismiss") and (run.job.in_thread or run.job.text)
         if may_dismiss and run.status not in ("skipped", "refused"):
             self.queue.append(run.job.then("recount"))
         if run.job.kind == "closed" and run.head and run.status in ("complete", "skipped") and FROZEN not in run.reason:

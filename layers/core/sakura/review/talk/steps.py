@@ -10,8 +10,6 @@ from sakura.project.comments import respond
 from sakura.records.runs import Job
 from sakura.review.talk.pause import set_pause
 from sakura.review.talk.usage import help_text, hint
-from sakura.review.threads.history import finding_of
-from sakura.review.threads.recount import recount
 from sakura.text.markdown import plain
 
 type CommandWork = Callable[[Project, Job, Trusted], Awaitable[None]]
@@ -61,22 +59,3 @@ async def give_help(project: Project, job: Job, trusted: Trusted) -> None:
 @command_step
 async def pause(project: Project, job: Job, trusted: Trusted) -> None:
     await set_pause(project, job, trusted.settings.say, paused=True)
-
-
-@command_step
-async def dismiss(project: Project, job: Job, trusted: Trusted) -> None:
-    """Bring the check into line with a `/dismiss`, and confirm it. The command in the thread is itself the waiver."""
-    say = trusted.settings.say
-    thread = (await project.pull_request(job).read()).thread_with(job.comment) if job.in_thread else None
-    if thread is None or finding_of(thread) is None:
-        how = say("Nothing was dismissed: write `/dismiss` as a reply to one of my findings.")
-        folded = say(
-            "For those in a review's body, give that review a 👎, which closes them all, and comment `/review`."
-        )
-        await respond(project, job, f"{how} {folded}")
-        return
-    await recount(project, job)
-    await respond(project, job, say("Dismissed. It no longer counts for the check, and will not be raised here again."))
-    if not thread.resolved:
-        with suppress(Denied):  # resolving takes write access to contents
-            await project.github.reviews(job.number or 0).resolve(thread)

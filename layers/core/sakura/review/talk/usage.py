@@ -3,7 +3,7 @@
 from sakura.review.render import paragraphs
 from sakura.text.translation import Speaker
 
-ON_PULLS = ("review", "full-review", "pause", "resume", "dismiss")
+ON_PULLS = ("review", "full-review", "pause", "resume", "dismiss", "dismiss-id")
 ON_ISSUES = ("analyze",)
 
 
@@ -38,6 +38,7 @@ def _usage(say: Speaker) -> dict[str, tuple[str, str]]:
         "analyze": ("`/analyze`", say("Analyses this issue again.")),
         "ask": ("`/ask QUESTION`", say("Answers a question. A mention of the bot does the same.")),
         "dismiss": ("`/dismiss [REASON]`", say("As a reply to a finding: closes it, so that it no longer counts.")),
+        "dismiss-id": ("`/dismiss ID [REASON]`", say("The same, for a finding in a review's body.")),
         "pause": ("`/pause`", say("Stops automatic reviews of this pull request.")),
         "resume": ("`/resume`", say("Starts them again, and reviews what was pushed meanwhile.")),
         "remember": ("`/remember [--path GLOB] TEXT`", say("Keeps a rule for later reviews.")),

@@ -11,7 +11,7 @@ from sakura.records.review import Finding, Severity, Waiver
 from sakura.review.description.blocks import Block
 from sakura.review.threads.parts import joined, posted_parts
 from sakura.review.threads.remarks import CanWrite, Remark, remarks_in
-from sakura.review.threads.waivers import Judgements, needs_judging, waiver_in
+from sakura.review.threads.waivers import Judgements, dismissals_by_id, needs_judging, waiver_in
 from sakura.settings import Settings
 from sakura.text.globs import matcher
 from sakura.text.markdown import read_marker
@@ -200,13 +200,15 @@ async def read_history(pull: Pull, can_write: CanWrite, judgements: Judgements |
 
     # Each later source replaces the one before: a copy counts only if no body and no thread shows the finding.
     said: list[Earlier] = []
+    dismissed = {each.finding: each.waiver for each in dismissals_by_id(pull.reviews)}
     for review, its in reviews:
         for finding in its.threaded:
-            waiver = standing.waiver if (standing := mark.standings.get(finding.id)) else None
+            standing = mark.standings.get(finding.id)
+            waiver = dismissed.get(finding.id, standing.waiver if standing else None)
             said.append(_earlier(finding, mark, waiver, review.url, review.commit).model_copy(update={"lost": True}))
     for review, its in reviews:
         waiver = await waiver_in([review], "", judged, can_write) if its.listed else None
-        said += [_earlier(finding, mark, waiver, review.url, review.commit) for finding in its.listed]
+        said += [_earlier(f, mark, dismissed.get(f.id, waiver), review.url, review.commit) for f in its.listed]
     said += [await _in_thread(finding, thread, mark, can_write) for finding, thread in threads]
     by_id = {old.finding.id: old for old in said}
     copied = {finding.id for _, its in reviews for finding in its.threaded}

@@ -63,6 +63,8 @@ async def read_receptions(
         elif old.state == "closed" or pull.state != "open":
             outcome = outcome.model_copy(update={"outcome": "ignored"})
         replies = await remarks_in(_comments_on(old, pull)[1:], can_write)
+        if (waiver := old.waiver) and waiver.how == "command" and not (old.threaded or old.lost):
+            replies = (Remark(by=waiver.by, text=f"/dismiss {waiver.reason}".strip(), url=waiver.url),)
         receptions[old.finding.id] = Reception(
             unless_dismissed=outcome, replies=replies, waiver=old.waiver, unjudged=bool(old.unjudged)
         )

@@ -1,17 +1,31 @@
 """Decides whether maintainers have closed a finding. The check, the receipt, memory and the console go by this."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from sakura.records import Stored
 from sakura.records.forge import Comment
 from sakura.records.review import Waiver
 from sakura.review.threads.commands import find_command
 from sakura.review.threads.remarks import CanWrite, Remark, fingerprint, objector, remarks_in
 from sakura.text.lines import shorten
+from sakura.text.markdown import read_marker
 
 MOST_REASON = 500
 
 Judgements = Mapping[str, bool]
 """Whether a thread's replies reject its finding, as a model read them, by the fingerprint of those replies."""
+
+
+class DismissalMark(Stored):
+    """The marker of the review with which we answer `/dismiss ID`."""
+
+    finding: str
+    waiver: Waiver
+
+
+def dismissals_by_id(reviews: Iterable[Comment]) -> list[DismissalMark]:
+    """Return the marks of our answers to `/dismiss ID`, the oldest first."""
+    return [mark for each in reviews if each.ours and (mark := read_marker(each.body, "dismissal", DismissalMark))]
 
 
 async def waiver_in(
