@@ -88,3 +88,19 @@ async def test_a_folded_finding_shows_its_id_and_the_receipt_and_memory_take_its
     shop.settings["sakura_memory.enabled"] = True
     await merge(shop, pull)
     assert any("checked at the till" in asked.prompt for asked in shop.asked("learn"))
+
+
+@pytest.mark.parametrize(("said", "conclusion"), [("/dismiss It was harmless.", "success"), ("Thanks.", "failure")])
+async def test_dismiss_under_a_fixed_finding_holds_if_the_fault_returns(host, said, conclusion):
+    pull = host.shop.repo.open_pull(bug := cart(line_5="total = BUG"))
+    await host.deliver(pull.webhook)
+    pull.push(cart(line_5="total = 0"))
+    await host.deliver(pull.webhook)
+    [thread] = pull.threads
+    assert "Fixed as of" in thread.comments[-1].body
+    await host.say(thread, said)
+    for files in (bug, {"more.py": "more = 1\n"}):
+        pull.push(files)
+        await host.deliver(pull.webhook)
+        assert (check(pull)[0], len(pull.threads), thread.resolved) == (conclusion, 1, conclusion == "success")
+        assert ("It was harmless." in pull.check_runs[-1].summary) == (conclusion == "success")

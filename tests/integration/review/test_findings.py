@@ -90,6 +90,20 @@ async def test_more_findings_than_a_body_holds_come_in_the_next_review(shop):
     assert all(posted.count(f"· Wrong: value_{n} = BUG") == 1 for n in range(130))  # as a title, outside the prompts
 
 
+async def test_a_finding_outside_the_diff_that_does_not_fit_comes_with_the_next_review(shop):
+    def review(asked):
+        found = [finding(*line) for line in added_lines(asked.prompt)]
+        return call(
+            "submit_review", summary="", findings=[*found, finding("till.py", 1, "import cart", severity="minor")]
+        )
+
+    shop.answers(review=review)
+    pull = shop.repo.open_pull({"many.py": "".join(f"value_{n} = BUG\n" for n in range(100))})
+    first, second = await shop.review(pull), await shop.review(pull)
+    assert (first.status, len(first.findings), second.status, len(second.findings)) == ("partial", 100, "complete", 101)
+    assert "Wrong: import cart" in pull.reviews[-1].body
+
+
 async def test_a_models_text_notifies_nobody_and_forges_nothing(shop):
     text = "@octocat ![x](http://example.com/x.png) <!-- sakura-ai-summary-end -->"
     shop.answers(

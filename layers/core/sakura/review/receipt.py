@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from sakura.change.anchors import anchor
 from sakura.change.diff import FileDiff
 from sakura.change.render import MOST_MOVED
 from sakura.records.review import Dropped, FileReceipt, Finding, Receipt, ReviewStatus, at_least
@@ -50,7 +51,7 @@ def conclude(
         warnings.append(more)
 
     too_many = settings.say("it has more findings than one review can hold")
-    accounted = _account(plan, dict.fromkeys((finding.path for finding in overflow), too_many) | reading.unread)
+    accounted = _account(plan, dict.fromkeys(_to_find_again(overflow, plan), too_many) | reading.unread)
     statuses = {file.path: file.status for file in accounted}
     seen = {finding.id for finding in found}
     silent = [old for old in history.counted(settings) if old.is_contested and old.finding.id not in seen]
@@ -96,6 +97,16 @@ def conclude(
         undecided=tuple(sorted(unsettled)),
     )
     return ReviewResult(receipt, tuple(new), mark)
+
+
+def _to_find_again(findings: Sequence[Finding], plan: Plan) -> set[str]:
+    """Return the files whose reading gave these findings. One outside what was read may have come from any of them."""
+
+    def is_outside(f: Finding) -> bool:
+        return f.path not in plan.fresh or not anchor(plan.by_path[f.path], f.line, f.end_line, deleted=f.deleted)
+
+    paths = {finding.path for finding in findings}
+    return paths.union(plan.fresh) if any(f.origin == "model" and is_outside(f) for f in findings) else paths
 
 
 def _is_fixed(old: Earlier, plan: Plan, reading: Reading, statuses: Mapping[str, str]) -> bool:

@@ -11,7 +11,7 @@ from sakura.records.review import Finding, Severity, Waiver
 from sakura.review.description.blocks import Block
 from sakura.review.threads.parts import joined, posted_parts
 from sakura.review.threads.remarks import CanWrite, Remark, remarks_in
-from sakura.review.threads.waivers import Judgements, dismissals_by_id, needs_judging, waiver_in
+from sakura.review.threads.waivers import Judgements, dismissals_by_id, needs_judging, waiver_in, waiver_in_replies
 from sakura.settings import Settings
 from sakura.text.globs import matcher
 from sakura.text.markdown import read_marker
@@ -244,8 +244,11 @@ async def _in_thread(posted: Finding, thread: Thread, mark: ReviewMark, can_writ
     # We resolve what is fixed, and with a personal token we do so under a maintainer's name.
     by_us = is_called_fixed(thread) and thread.resolved_by == opening.author.login
     resolver = thread.resolved_by if thread.resolved and not by_us else ""
-    # What people say under a fixed finding is about the fix.
-    talk = () if posted.id in mark.fixed else thread.comments[1:]
+    talk = thread.comments[1:]
+    if posted.id in mark.fixed:
+        # What people say under a fixed finding is about the fix, unless it is `/dismiss`.
+        said = waiver_in_replies(await remarks_in(talk, can_write), mark.judgements)
+        talk = talk if said and said.how == "command" else ()
     waiver = await waiver_in([opening, *talk], resolver, mark.judgements, can_write)
     old = _earlier(posted, mark, waiver, opening.url, thread.original_commit)
     finding = old.finding

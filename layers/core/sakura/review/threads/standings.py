@@ -43,9 +43,9 @@ def _standing(finding: Finding, earlier: Earlier | None, **more: object) -> Stan
 
 
 def waived(history: History, settings: Settings, fixed: Collection[str]) -> tuple[Waived, ...]:
-    """Return the findings that maintainers have closed, and that are not fixed."""
-    closed = (old for old in history.counted(settings) if old.finding.id not in fixed)
-    return tuple(Waived(finding=old.finding, **dict(old.waiver)) for old in closed if old.waiver)
+    """Return the findings that maintainers have closed. A fixed one stays if it is dismissed, as it may be back."""
+    closed = (Waived(finding=old.finding, **dict(old.waiver)) for old in history.counted(settings) if old.waiver)
+    return tuple(each for each in closed if each.rejects or each.finding.id not in fixed)
 
 
 def copies(findings: Iterable[Finding]) -> tuple[Finding, ...]:
