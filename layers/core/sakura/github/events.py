@@ -10,7 +10,7 @@ from typing import Any
 from sakura.ports import Json
 
 ACTIONS = {
-    "pull_request": {"opened", "synchronize", "reopened", "ready_for_review", "edited", "closed"},
+    "pull_request": {"opened", "synchronize", "reopened", "ready_for_review", "edited", "unlabeled", "closed"},
     "pull_request_review_comment": {"created"},
     "pull_request_review_thread": {"resolved", "unresolved"},
     "issue_comment": {"created"},
@@ -36,7 +36,8 @@ def trim(name: str, delivery: str, payload: Json) -> Json | None:
         return None
     if name == "push" and not _may_change_documents(payload):
         return None
-    if action == "edited" and _at(payload, "changes", "base") is None:
+    removed = _removed(payload) if action in ("edited", "unlabeled") else None
+    if action in ("edited", "unlabeled") and not removed and _at(payload, "changes", "base") is None:
         return None
     check = payload.get("check_run") or payload.get("check_suite") or {}
     subject = payload.get("pull_request") or payload.get("issue") or (check.get("pull_requests") or [{}])[0]
@@ -57,9 +58,16 @@ def trim(name: str, delivery: str, payload: Json) -> Json | None:
         "check_run": _at(payload, "check_run", "id"),
         "comment": _at(payload, "comment", "id"),
         "is_reply": _at(payload, "comment", "in_reply_to_id") is not None,
-        "text": (_at(payload, "comment", "body") or "")[:MAX_TEXT],
+        "text": (_at(payload, "comment", "body") or removed or "")[:MAX_TEXT],
     }
     return {field: value for field, value in event.items() if value is not None}
+
+
+def _removed(payload: Json) -> str | None:
+    """Return the label that was taken off, or the title that was replaced. None for a retarget, which is reviewed."""
+    if _at(payload, "changes", "base") is not None:
+        return None
+    return _at(payload, "label", "name") or _at(payload.get("changes") or {}, "title", "from") or None
 
 
 def _may_change_documents(push: Json) -> bool:

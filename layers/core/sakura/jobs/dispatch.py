@@ -115,6 +115,8 @@ def jobs_for(event: Event, runs: Sequence[Run] = (), names: Collection[str] = NA
 def job_for(event: Event) -> Job | None:
     """Whether a job is wanted (drafts, switches, the sender's access) is for its first step to say."""
     match event.name, event.action:
+        case "pull_request", action if event.text:
+            return _job(event, "review", removed="label" if action == "unlabeled" else "title", text=event.text)
         case "pull_request", _:
             return _job(event, "review")
         case "merge_group", _:

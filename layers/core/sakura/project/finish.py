@@ -26,7 +26,8 @@ async def end(project: Project, job: Job, ending: Ending, reason: str, conclusio
     run = await project.runs.get(job.id)
     if run is None or run.status != "running":
         return
-    if job.kind in ("review", "merge_group") and project.forge and not job.quiet:
+    only_looked = job.removed and not run.head  # most edits of a label or title are owed no check
+    if job.kind in ("review", "merge_group") and project.forge and not job.quiet and not only_looked:
         # An uninstalled App or a deleted repository leaves no check run to complete.
         with suppress(Denied, NotFound):
             await _complete_check(project, run, ending, shorten(reason, 2000), conclusion)

@@ -39,6 +39,8 @@ class Job(Stored):
     """`comment` stands under an issue, not a pull request."""
     resume: bool = False
     """For `review`: lift a pause first."""
+    removed: Literal["label", "title"] | None = None
+    """For `review`: `text` is a label or title that the pull request had. It is wanted only if that was ignored."""
     text: str = ""
     """What followed the command. For `help`: the command to give a hint about."""
     after: str | None = None

@@ -11,7 +11,7 @@ from sakura.records import Stored, now
 from sakura.records.forge import Pull
 from sakura.records.review import at_least
 from sakura.records.runs import Job, Run
-from sakura.review.skipping import reason_to_skip
+from sakura.review.skipping import reason_to_skip, was_ignored
 from sakura.review.talk.pause import paused_by, set_pause
 from sakura.review.threads.history import read_history
 from sakura.settings import Settings
@@ -64,6 +64,9 @@ async def admit(project: Project, run: Run, *, again: bool) -> Admitted | None:
         admitted = await _look(project, run)
         await project.runs.note(job.id, head=admitted.pull.head)
         return admitted
+    if job.removed and not run.head and not await _is_owed_a_review(project, run):
+        await project.runs.finish(job.id, "skipped", f"the change of {job.removed} calls for no review")
+        return None
     # Under the lease, the run that claims last is also the one that read the head last, in whatever order events came.
     async with pull_lease(project, job):
         pull, resolved = admitted = await _look(project, run)
@@ -82,6 +85,16 @@ async def admit(project: Project, run: Run, *, again: bool) -> Admitted | None:
             check_run = run.check_run or await project.github.check_runs.start(pull.head, job.id, again=again)
             await project.runs.note(job.id, check_run=check_run)
     return admitted
+
+
+async def _is_owed_a_review(project: Project, run: Run) -> bool:
+    """Whether the label or title that was removed is all that kept the head from being reviewed."""
+    pull, resolved = await _look(project, run)
+    return (
+        was_ignored(run.job, pull, resolved.settings)
+        and not reason_to_skip(run.job, pull, resolved.settings, await paused_by(project, pull.number))
+        and not await project.github.check_runs.has_result(pull.head)
+    )
 
 
 async def _skip(project: Project, job: Job, pull: Pull, settings: Settings, reason: str) -> None:

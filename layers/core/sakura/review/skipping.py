@@ -31,6 +31,12 @@ def reason_to_skip(job: Job, pull: Pull, settings: Settings, paused_by: str | No
     return None
 
 
+def was_ignored(job: Job, pull: Pull, settings: Settings) -> bool:
+    """Return whether the pull request would be ignored with the label or title that it has just lost."""
+    before = {"labels": (job.text,)} if job.removed == "label" else {"title": job.text}
+    return _ignored(pull.model_copy(update=before), settings) is not None
+
+
 def _ignored(pull: Pull, settings: Settings) -> tuple[str, str] | None:
     """Return the first `ignore_*` setting that applies, with the value in it that does."""
     labels, title = {label.casefold() for label in pull.labels}, pull.title.casefold()

@@ -1,7 +1,7 @@
 name: Sakura
 on:
   pull_request:
-    types: [opened, synchronize, reopened, ready_for_review, edited, closed]
+    types: [opened, synchronize, reopened, ready_for_review, edited, unlabeled, closed]
   pull_request_review_comment:
     types: [created]
   issue_comment:
@@ -14,7 +14,9 @@ on:
 permissions: {}
 jobs:
   sakura:
-    if: github.event.comment.user.type != 'Bot' && (github.event.action != 'edited' || github.event.changes.base)
+    if: >-
+      github.event.comment.user.type != 'Bot' &&
+      (github.event.action != 'edited' || github.event.changes.base || github.event.changes.title)
     runs-on: ubuntu-latest
     timeout-minutes: 60
     # Only pushes share a group, since GitHub cancels a run that waits in one. A command or a merge always runs.
