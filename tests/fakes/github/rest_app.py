@@ -41,11 +41,6 @@ def installation(call, ident):
     return _installation(call.github, found(owners.get(int(ident))))
 
 
-@route("GET {repo}/installation", AS_APP)
-def installation_on(call):
-    return _installation(call.github, call.repo.owner)
-
-
 @route("POST /app/installations/{ident}/access_tokens", AS_APP)
 def access_token(call, ident):
     github, names = call.github, call.fields().get("repositories")

@@ -33,7 +33,6 @@ async def test_the_app_knows_its_owner_installations_and_repositories(github, re
     info, installations = await app.info(), await app.installations()
     assert (info.owner, info.slug, info.permissions["checks"]) == ("acme", github.slug, "write")
     assert [installation.account for installation in installations] == ["acme", "other"]
-    assert await app.installation_on("acme/shop") == installations[0]
     assert await app.repositories(repo.installation) == ["acme/shop"]
 
 

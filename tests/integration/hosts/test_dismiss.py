@@ -59,7 +59,7 @@ async def test_only_a_maintainers_id_that_fits_one_finding_dismisses(host):
     shared = next(id_[0] for id_ in ids if sum(other[0] == id_[0] for other in ids) > 1)
     _, [answer] = await host.say(pull, f"/dismiss {shared}")
     assert "several ids" in answer and all((id_ in answer) == id_.startswith(shared) for id_ in ids)
-    for text in (f"/dismiss {ids[0]}0", f"/dismiss {ids[0][:4]}x", "/dismiss not a fault"):
+    for text in (f"/dismiss {ids[0]}0", f"/dismiss {ids[0][:4]}x", "/dismiss not a fault", f"/dismiss {ids[0][:3]} x"):
         assert "Nothing was dismissed" in (await host.say(pull, text))[1][0]
     assert (await host.say(pull, f"/dismiss {ids[0]}", by="stranger"))[1] == []
     assert (len(pull.reviews), check(pull)) == (1, ("failure", "Open findings: 17 major"))

@@ -83,10 +83,6 @@ class App:
     async def installations(self) -> list[Installation]:
         return list(map(_installation, await self.client.get_all("/app/installations")))
 
-    async def installation_on(self, repository: str) -> Installation:
-        """The App's installation on `owner/repo`. Raises NotFound if there is none."""
-        return _installation(await self.client.get(f"/repos/{quote(repository)}/installation"))
-
     async def repositories(self, installation: int) -> list[str]:
         """The installation's repositories, as `owner/repo`."""
         if not isinstance(app := self.client.credentials, AppAuth):

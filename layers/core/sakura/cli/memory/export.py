@@ -42,7 +42,7 @@ async def command(call: Invocation, target: ExportTarget, check: bool) -> int:
             _write(root / path, data)
     except OSError as error:
         raise InputError(say("cannot use {path}: {why}", path=error.filename, why=error.strerror)) from None
-    heading = say("Out of date:") if check else say("Exported {count} entries:", count=len(memory.entries))
+    heading = say("Out of date:") if check else say("Exported the entries in use ({count}):", count=len(memory.entries))
     lines = [heading, *(f"  {'-' if data is None else '+'} {path}" for path, data in changes.items())]
     result = {
         "entries": [entry.name for entry in memory.entries],

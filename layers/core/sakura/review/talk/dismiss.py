@@ -22,6 +22,8 @@ from sakura.text.secrets import mask
 from sakura.text.translation import Speaker
 
 MOST_OFFERED = 10
+LEAST_BEFORE_REASON = 4
+"""A shorter start of an id may be the first word of a reason, as in `/dismiss a false alarm`."""
 _ID_AND_REASON = re.compile(r"`?([0-9a-f]+)`?(?:[\s:,：，]+|[.。]?$)(.*)", re.IGNORECASE | re.DOTALL)
 
 
@@ -51,6 +53,8 @@ async def _by_id(project: Project, job: Job, pull: Pull, settings: Settings, *, 
     say, writer = settings.say, Writer(settings.say)
     history = (await read_history(pull, project.github.can_write)).masked(settings)
     found = [old.finding for old in history.earlier if not old.threaded and old.finding.id.startswith(prefix)]
+    if reason and len(prefix) < LEAST_BEFORE_REASON:
+        found = []
     named = bullets(f"{writer.title(f)} · {code(f.path)} · {code(f.id)}" for f in found[:MOST_OFFERED])
     if len(found) != 1:
         several = say("Nothing was dismissed: several ids start that way. Type more of the id.")
