@@ -138,6 +138,8 @@ def test_learning_leaves_memory_changed_and_uncommitted(repo, model):
 def test_ctrl_c_stops_a_review_without_a_traceback(repo, model):
     asked, over = threading.Event(), threading.Event()
     model.respond = lambda _: str((asked.set(), over.wait(120)))
+    # A shell that runs the tests in the background has them ignore Ctrl-C, and their children too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with start(repo, model, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         assert asked.wait(120)
         process.send_signal(signal.SIGINT)

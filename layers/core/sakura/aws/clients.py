@@ -19,4 +19,7 @@ def client(service: str) -> Any:
 
 @cache
 def _client(service: Any) -> Any:
-    return boto3.client(service, config=_CONFIG, endpoint_url=os.environ.get("LOCAL_AWS_ENDPOINT") or None)
+    made = boto3.client(service, config=_CONFIG, endpoint_url=os.environ.get("LOCAL_AWS_ENDPOINT") or None)
+    # boto3 makes these classes at their first use. Two threads would each make their own, and catch only those.
+    _ = made.exceptions
+    return made
