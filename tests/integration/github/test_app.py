@@ -84,6 +84,7 @@ async def test_the_fake_sends_every_event_that_sakura_acts_on(github, repo, forg
     for act in (check_run.rerun, check_run.rerun_suite, pull.enqueue, pull.merge):
         act()
     repo.open_pull({"b.py": "x\n"}).retarget("release")
+    repo.open_pull({"c.py": "x\n"}).emit("pull_request", "unlabeled", "maintainer", label={"name": "wip"})
     repo.open_issue("Broken").comment("/analyze")
     for action in ("created", "added", "removed", "deleted"):
         github.installation_webhook(action)
